@@ -1,0 +1,43 @@
+"""Reference (centile) curves: fit them, score people against them, save and reopen them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from centilab.data.reading import read_table
+    from centilab.estimators.bagged_mean import bagged_nn
+    from centilab.reference.curves import Curves
+    from centilab.reference.fitted import fit_curves
+    from centilab.reference.reference import Reference
+    from centilab.reference.saving import load_reference, save_reference
+
+# Imported on first use, so that the command line and the dashboard start quickly.
+_HOMES = {
+    "Curves": "reference.curves",
+    "Reference": "reference.reference",
+    "bagged_nn": "estimators.bagged_mean",
+    "fit_curves": "reference.fitted",
+    "load_reference": "reference.saving",
+    "read_table": "data.reading",
+    "save_reference": "reference.saving",
+}
+
+__all__ = [
+    "Curves",
+    "Reference",
+    "bagged_nn",
+    "fit_curves",
+    "load_reference",
+    "read_table",
+    "save_reference",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'centilab' has no attribute {name!r}")
+    return getattr(import_module(f"centilab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Streamlit state, shared controls and the live chart."""

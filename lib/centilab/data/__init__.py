@@ -1,0 +1,1 @@
+"""From a file, an example or a simulation to the samples that are fitted."""

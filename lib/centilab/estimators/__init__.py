@@ -1,0 +1,1 @@
+"""One file a method, each giving a conditional quantile function."""

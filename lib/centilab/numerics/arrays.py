@@ -1,0 +1,55 @@
+"""Array types, and the checks that turn a caller's values into them."""
+
+from collections.abc import Iterator
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+BLOCK_ELEMENTS = 1_000_000
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers only ({error}).") from None
+
+
+def as_points(x: ArrayLike, dimension: int) -> Floats:
+    """Covariate values as an (m, dimension) array."""
+    points = as_floats(x, "x")
+    if points.ndim < 2 and (dimension == 1 or points.size == dimension):
+        return points.reshape(-1, dimension)
+    if points.ndim != 2 or points.shape[1] != dimension:
+        raise ValueError(f"x must have shape (m, {dimension}), not {points.shape}.")
+    return points
+
+
+def as_levels(levels: ArrayLike) -> Floats:
+    """Quantile levels as a flat array."""
+    alpha = np.atleast_1d(as_floats(levels, "levels"))
+    if alpha.ndim != 1 or not alpha.size or not np.all((alpha > 0) & (alpha < 1)):
+        raise ValueError("Quantile levels must lie strictly between 0 and 1 (0.97 for P97).")
+    return alpha
+
+
+def whole_number(value: object, name: str, lowest: int, highest: int | None = None) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= lowest and (highest is None or number <= highest):
+            return number
+    allowed = f"of at least {lowest:,}" if highest is None else f"from {lowest:,} to {highest:,}"
+    raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}.")
+
+
+def blocks(n_rows: int, row_size: int) -> Iterator[slice]:
+    """Runs of rows small enough that a (rows, row_size) work array stays a few megabytes."""
+    step = max(1, BLOCK_ELEMENTS // max(row_size, 1))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))

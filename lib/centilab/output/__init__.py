@@ -1,0 +1,1 @@
+"""Figures, tables, the printable chart and the report."""

@@ -1,0 +1,1 @@
+"""Curves, whether fitted, reopened or published."""

@@ -1,0 +1,128 @@
+"""Where a reference has data: its range, its gaps, and how many rows lie near a point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Bools, Floats
+
+NEARBY_SHARE = 0.2
+"""'Nearby' is a window of this share of the range of x."""
+FEWEST_BEYOND = 2
+"""A centile is supported when at least this many nearby rows are expected beyond it."""
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The range of x alone, as for a published table."""
+
+    lower: Floats
+    upper: Floats
+
+    @property
+    def gaps(self) -> Floats:
+        """The (start, end) of each wide stretch of one covariate that has no data: shape (g, 2)."""
+        return np.empty((0, 2))
+
+    def in_range(self, x: Floats) -> Bools:
+        return np.all((x >= self.lower - self._slack) & (x <= self.upper + self._slack), axis=1)
+
+    def has_data(self, x: Floats) -> Bools:
+        """In range, and not in a gap."""
+        covered = self.in_range(x)
+        for start, end in self.gaps:
+            covered &= (x[:, 0] <= start + self._slack) | (x[:, 0] >= end - self._slack)
+        return covered
+
+    def nearby(self, x: Floats) -> Floats:
+        """The effective number of rows near each point."""
+        return np.full(len(x), np.inf)
+
+    @property
+    def _slack(self) -> Floats:
+        # A change of units must not push the youngest or oldest age out of range.
+        return ROUNDING * (self.upper - self.lower)
+
+
+@dataclass(frozen=True, eq=False)
+class LineSupport(Support):
+    """One covariate, summed up without any person's row."""
+
+    empty_stretches: Floats
+    counts: Floats
+    """Nearby rows at evenly spaced points from `lower` to `upper`."""
+
+    @property
+    def gaps(self) -> Floats:
+        return self.empty_stretches
+
+    def nearby(self, x: Floats) -> Floats:
+        points = np.linspace(self.lower[0], self.upper[0], len(self.counts))
+        return np.interp(x[:, 0], points, self.counts)
+
+
+class CloudSupport(Support):
+    """Several covariates: a point has data when a row lies about as near as rows lie to others."""
+
+    def __init__(self, sample: Sample) -> None:
+        from scipy.spatial import KDTree  # Slow to import, and one covariate never needs it.
+
+        super().__init__(sample.x.min(axis=0), sample.x.max(axis=0))
+        self._span = np.where(self.upper > self.lower, self.upper - self.lower, 1.0)
+        self._tree = KDTree(sample.x / self._span, balanced_tree=False, compact_nodes=False)
+        self._worth = sample.effective_size / len(sample)
+        distinct = np.unique(self._tree.data[:: max(1, len(sample) // 5000)], axis=0)
+        spacing = KDTree(distinct).query(distinct, k=[2])[0] if len(distinct) > 1 else 0.0
+        self._reach = max(0.04, float(np.quantile(spacing, 0.99)))
+        self._radius = NEARBY_SHARE ** (1 / sample.dimension) / 2
+        self._stride = max(1, len(sample) // 5000)
+        self._counter = KDTree(self._tree.data[:: self._stride])
+
+    def has_data(self, x: Floats) -> Bools:
+        covered = self.in_range(x)
+        distance, _ = self._tree.query(x[covered] / self._span, distance_upper_bound=self._reach)
+        covered[covered] = np.isfinite(distance)
+        return covered
+
+    def nearby(self, x: Floats) -> Floats:
+        scaled = np.nan_to_num(x / self._span)
+        found = self._counter.query_ball_point(scaled, self._radius, p=np.inf, return_length=True)
+        return np.asarray(found) * self._stride * self._worth
+
+
+def support_of(sample: Sample) -> Support:
+    if sample.dimension > 1:
+        return CloudSupport(sample)
+    x = sample.x[:, 0]
+    return LineSupport(x[:1], x[-1:], _wide_gaps(x), _nearby_counts(sample))
+
+
+def _wide_gaps(x: Floats) -> Floats:
+    """Stretches over a tenth of the range that neither the usual spacing nor chance explains."""
+    spacing = np.diff(x)
+    if not spacing.any():
+        return np.empty((0, 2))
+    usual = np.quantile(spacing[spacing > 0], 0.5, method="lower")
+    widest = max(2.5 * usual, (x[-1] - x[0]) * max(0.1, 7 / len(x)))
+    starts = np.flatnonzero(spacing > widest * (1 + ROUNDING))
+    return np.column_stack([x[starts], x[starts + 1]])
+
+
+def _nearby_counts(sample: Sample) -> Floats:
+    x = sample.x[:, 0]
+    width = NEARBY_SHARE * (x[-1] - x[0])
+    # The window slides inwards at the ends, so that it always has its full width.
+    starts = np.clip(np.linspace(x[0], x[-1], 41) - width / 2, x[0], x[-1] - width)
+    slack = ROUNDING * width
+    first = np.searchsorted(x, starts - slack)
+    last = np.searchsorted(x, starts + width + slack, side="right")
+    counts = np.zeros(len(starts))
+    for index in np.flatnonzero(last > first):
+        window = slice(first[index], last[index])
+        weights = sample.weights[window]
+        if sample.subjects is not None:
+            weights = np.bincount(sample.subjects[window], weights)
+        counts[index] = weights.sum() ** 2 / (weights @ weights)
+    return counts
