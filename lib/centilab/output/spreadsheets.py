@@ -1,0 +1,86 @@
+"""CSV and Excel files in which text stays text and numbers stay numbers."""
+
+import codecs
+import io
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+CSV_TYPE = "text/csv"
+XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+EXCEL_ROWS = 1_048_576
+
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_SIGNED_NUMBER = r"^ *[+-]([.,]?\d[\d.,' ]*([eE][+-]?\d+)?%?)? *$"
+_ROWS_AT_ONCE = 100_000
+
+
+def to_csv(frame: pd.DataFrame, *, for_excel: bool = False) -> bytes:
+    """The table as UTF-8, without its index. A missing value is an empty cell.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. `for_excel` adds the
+    byte-order mark without which Excel garbles accents.
+    """
+    parts = [codecs.BOM_UTF8] if for_excel else []
+    parts.append(_lines(pd.DataFrame([[str(name) for name in frame.columns]])))
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        parts.append(_lines(frame.iloc[start : start + _ROWS_AT_ONCE]))
+    return b"".join(parts)
+
+
+def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook with a sheet for each table. It holds no formula and no link."""
+    import xlsxwriter
+
+    if any(len(frame) >= EXCEL_ROWS for frame in sheets.values()):
+        raise ValueError(f"Excel holds at most {EXCEL_ROWS - 1:,} rows: use CSV for this table.")
+    file = io.BytesIO()
+    # Without `in_memory`, each sheet passes through a temporary file.
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        heading = book.add_format({"bold": True, "bottom": 1})
+        for title, frame in sheets.items():
+            sheet = book.add_worksheet(title)
+            for place, (name, column) in enumerate(frame.items()):
+                sheet.write_string(0, place, str(name), heading)
+                _write_cells(sheet, place, column)
+                longest = max(len(str(cell)) for cell in [name, *column.head(100)])
+                sheet.set_column(place, place, min(max(longest + 2, 9), 110))
+            sheet.freeze_panes(1, 0)
+    return file.getvalue()
+
+
+def _lines(frame: pd.DataFrame) -> bytes:
+    # Arrow's own CSV writer quotes every text cell, and pandas' is several times slower.
+    cells = [_cells(column) for _, column in frame.items()]
+    if len(cells) == 1:  # Readers skip an empty line, which would lose the row.
+        cells = [pc.replace_substring_regex(cells[0], "^$", '""')]
+    lines = pc.binary_join_element_wise(*cells, ",")
+    return "\n".join([*lines.to_pylist(), ""]).encode()
+
+
+def _cells(column: pd.Series) -> Any:
+    if column.dtype.kind in "iuf":
+        return pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+    text = pa.array(column.astype("str"), from_pandas=True).cast(pa.string()).fill_null("")
+    formula = pc.match_substring_regex(text, _FORMULA)
+    if pc.any(formula).as_py():
+        formula = pc.and_not(formula, pc.match_substring_regex(text, _SIGNED_NUMBER))
+        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    special = pc.match_substring_regex(text, r'[",;\t\r\n]')
+    if pc.any(special).as_py():
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(special, quoted, text)
+    return text
+
+
+def _write_cells(sheet: Any, place: int, column: pd.Series) -> None:
+    # The general `write` would take "{=A1}" for a formula, whatever the workbook's options.
+    for row, (cell, missing) in enumerate(zip(column, column.isna(), strict=True), start=1):
+        if isinstance(cell, int | float) and not isinstance(cell, bool) and math.isfinite(cell):
+            sheet.write_number(row, place, cell)
+        elif not missing:
+            sheet.write_string(row, place, str(cell))
