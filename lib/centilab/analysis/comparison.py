@@ -1,0 +1,155 @@
+"""Methods ranked on held-out rows. All see the same folds, so their differences are paired."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from centilab.analysis import evidence
+from centilab.analysis.age_bands import bands_of
+from centilab.analysis.held_out import HeldOutScores, Progress, held_out
+from centilab.estimators.model import DEFAULT_SEED
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Bools, Floats
+from centilab.numerics.losses import pinball_loss
+from centilab.reference.centile_sets import DEFAULT, CentileSet
+
+MOST_COMPARED = 50_000
+LOSS_MARGIN = 0.001
+"""A smaller share of the loss is a tie however sure: it is what a shift of 0.05 SD costs."""
+COVERAGE_MARGIN = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    sample: Sample
+    """The rows that were compared on: all, or a random part of a large sample."""
+    table: pd.DataFrame
+    """A row for each candidate, best first. Candidates that cannot be told apart share a `rank`.
+
+    `loss` is the pinball loss, and `excess` how far it is above the least, in per cent.
+    `coverage_error` is the root mean square gap between observed and expected shares, over
+    centiles and bands, and `coverage_excess` how far it is above the least, in points.
+    `inside` is the percentage between the outer centiles. `_lower` and `_upper` give intervals.
+    """
+    refusals: dict[str, str]
+    """Why a candidate could not be fitted."""
+    summary: str
+
+
+def compare(
+    sample: Sample,
+    candidates: Mapping[str, Mapping[str, Any]],
+    centiles: CentileSet = DEFAULT,
+    *,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Rank named sets of `fit_sample` keywords. What they leave open is tuned inside each fold."""
+    rng = np.random.default_rng(DEFAULT_SEED)
+    compared = sample.remember("compared", lambda: sample.thinned(MOST_COMPARED, rng))
+
+    def report(n_done: int, share: float) -> None:
+        if progress:
+            progress((n_done + share) / len(candidates))
+
+    results, refusals = {}, {}
+    for n_done, (name, settings) in enumerate(candidates.items()):
+        try:
+            results[name] = held_out(compared, settings, centiles.levels, partial(report, n_done))
+        except ValueError as error:
+            refusals[name] = str(error)
+    if not results:
+        raise ValueError(next(iter(refusals.values()), "Choose at least one method."))
+    table = _ranking(results, centiles.array)
+    return Comparison(compared, table, refusals, _summary(table))
+
+
+def _ranking(results: Mapping[str, HeldOutScores], levels: Floats) -> pd.DataFrame:
+    rows = next(iter(results.values())).sample
+    # Bonferroni, as the leader is set against each of the others.
+    critical = -ndtri((1 - evidence.CONFIDENCE) / 2 / max(len(results) - 1, 1))
+
+    losses = np.column_stack([_losses(scores, levels) for scores in results.values()])
+    loss = evidence.means(rows, losses)
+    loss_reach = critical * _paired_errors(rows, losses)
+    by_loss = _beats(loss, loss_reach, LOSS_MARGIN * loss.min())
+
+    errors, influences = zip(*(_coverage_error(s, levels) for s in results.values()), strict=True)
+    error = np.array(errors)
+    error_reach = critical * _paired_errors(rows, np.column_stack(influences))
+    by_coverage = _beats(error, error_reach, COVERAGE_MARGIN) & ~by_loss.T
+
+    beaten_by = (by_loss | by_coverage).sum(axis=0)
+    columns = {
+        "rank": 1 + (beaten_by[:, None] > beaten_by).sum(axis=1),
+        "loss": loss,
+        **_excess("excess", loss, loss_reach, 100 / loss.min() if loss.min() > 0 else 0),
+        "coverage_error": 100 * error,
+        **_excess("coverage_excess", error, error_reach, 100),
+        **_inside(rows, np.column_stack([scores.z for scores in results.values()]), levels),
+    }
+    return pd.DataFrame(columns, list(results)).sort_values(["rank", "loss"])
+
+
+def _losses(scores: HeldOutScores, levels: Floats) -> Floats:
+    """Below a detection limit no estimate is better than another, so both are raised to it."""
+    rows = scores.sample
+    floor = np.full(len(rows), np.nan) if rows.limits is None else rows.limits
+    return pinball_loss(np.fmax(rows.y, floor), np.fmax(scores.quantiles, floor[:, None]), levels)
+
+
+def _coverage_error(scores: HeldOutScores, levels: Floats) -> tuple[float, Floats]:
+    """The error, and each row's influence on it."""
+    misses = (scores.z[:, None] < ndtri(levels)) - levels
+    products = np.zeros(len(misses))
+    for covariate in range(scores.sample.dimension):
+        for band in bands_of(scores, covariate):
+            gaps = evidence.means(band.sample, misses[band.members])
+            products[band.members] += misses[band.members] @ gaps
+    products /= len(levels) * scores.sample.dimension
+    error = float(np.sqrt(max(np.average(products, weights=scores.sample.weights), 1e-18)))
+    return error, products / error
+
+
+def _paired_errors(rows: Sample, values: Floats) -> Floats:
+    """The standard error of the difference between every two columns' means."""
+    return np.array([evidence.standard_errors(rows, values - own[:, None]) for own in values.T])
+
+
+def _beats(score: Floats, reach: Floats, margin: float) -> Bools:
+    """Whether each row's candidate scores clearly lower than each column's."""
+    return score - score[:, None] > np.maximum(reach, margin)
+
+
+def _excess(name: str, score: Floats, reach: Floats, scale: float) -> dict[str, Floats]:
+    excess, half = scale * (score - score.min()), scale * reach[np.argmin(score)]
+    return {name: excess, f"{name}_lower": excess - half, f"{name}_upper": excess + half}
+
+
+def _inside(rows: Sample, z: Floats, levels: Floats) -> dict[str, Floats]:
+    lowest = ndtri(levels[0]) if len(levels) > 1 else -np.inf
+    inside = ((z >= lowest) & (z < ndtri(levels[-1]))).astype(float)
+    share = evidence.means(rows, inside)
+    size = evidence.effective_sizes(rows, inside - expected_inside(levels) / 100)
+    lower, upper = evidence.share_interval(share, size)
+    return {"inside": 100 * share, "inside_lower": 100 * lower, "inside_upper": 100 * upper}
+
+
+def expected_inside(levels: Floats) -> float:
+    """The percentage that `inside` should be: between the outer centiles, or below a lone one."""
+    return 100 * (levels[-1] - (levels[0] if len(levels) > 1 else 0))
+
+
+def _summary(table: pd.DataFrame) -> str:
+    leaders = list(table.index[table["rank"] == 1])
+    if len(table) == 1:
+        return f"Add a method to set {leaders[0]} against."
+    if len(leaders) == 1:
+        return f"{leaders[0]} fits these data best."
+    names = f"{', '.join(leaders[:-1])} and {leaders[-1]}"
+    place = "A tie" if len(leaders) == len(table) else "A tie for first place"
+    return f"{place}: these data cannot separate {names}."

@@ -1,0 +1,160 @@
+"""The checks in plain words. A departure counts only if it is both beyond chance and large."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, ndtr, ndtri
+
+from centilab.analysis.age_bands import ALL
+from centilab.analysis.q_statistics import MOMENTS, QStatistics
+from centilab.reference.fitted import FittedCurves
+
+FALSE_ALARMS = 0.05
+"""The share of right fits that may be faulted, split between all the tests."""
+TESTS_A_COVARIATE = 2 * len(MOMENTS) + 1
+TOLERANCE = 0.15
+"""The least misplacement of a centile from P3 to P97 that matters, in SD."""
+FEW_PEOPLE = 200
+
+_Z = float(ndtri(0.97))
+_SHIFTS = dict(zip(MOMENTS, (1, _Z, (_Z**2 - 1) / 6, 2 / 12), strict=True))
+"""How far a unit of each moment moves a centile, after Cornish and Fisher's expansion.
+
+Kurtosis shows most past P97, and is taken at about P99.4.
+"""
+_RIGHT = dict(zip(MOMENTS, (0, 1, 0, 0), strict=True))
+_FAULTS = {
+    "mean": ("The curves run too high", "The curves run too low"),
+    "SD": ("The centiles are too far apart", "The centiles are too close together"),
+    "skewness": (
+        "The data stretch further down, and less far up, than the curves allow",
+        "The data stretch further up, and less far down, than the curves allow",
+    ),
+    "kurtosis": (
+        "The data have shorter tails than the curves, or split in two",
+        "Extreme values are more common than the curves allow",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    aspect: str
+    """One of `MOMENTS`, or "share" for the share below a centile."""
+    above: bool
+    """Whether the data exceed what the curves lead one to expect."""
+    shift: float
+    """About how far a centile is misplaced, in SD."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Plain text throughout, which may hold the user's column names."""
+
+    grade: Literal["good", "unsure", "poor"]
+    headline: str
+    findings: tuple[str, ...]
+    advice: tuple[str, ...]
+
+
+def findings_along(
+    name: str, q: QStatistics, coverage: pd.DataFrame, n_covariates: int
+) -> list[Finding]:
+    """The departures along one covariate that chance does not explain, of any size."""
+    level = FALSE_ALARMS / (TESTS_A_COVARIATE * n_covariates)
+    return [*_moment_findings(name, q, level), *_share_findings(name, coverage, level)]
+
+
+def _moment_findings(name: str, q: QStatistics, level: float) -> Iterator[Finding]:
+    for moment in MOMENTS:
+        deviates, values = q.deviates[moment], q.moments[moment]
+        suspects = [ALL] if 2 * ndtr(-abs(deviates[ALL])) < level else []
+        if q.tests[moment]["p"] < level:
+            suspects.append(str(deviates.drop(ALL).abs().idxmax()))
+        for band in suspects:
+            departure = values[band] - _RIGHT[moment]
+            above = bool(deviates[band] > 0)
+            # The worst of many bands overstates the fault: take one standard error off.
+            shift = abs(departure) * _SHIFTS[moment] * (1 - 1 / max(abs(deviates[band]), 1))
+            evidence = f"the z-scores have {moment} {values[band]:.2f}, not {_RIGHT[moment]}"
+            fault = f"{_FAULTS[moment][above]} {_where(name, band)}"
+            yield Finding(moment, above, shift, f"{fault}: {evidence.replace('-', '−')}.")
+
+
+def _share_findings(name: str, coverage: pd.DataFrame, level: float) -> Iterator[Finding]:
+    expected, size = coverage["expected"] / 100, coverage["size"]
+    count = coverage["observed"] / 100 * size
+    at_least = betainc(count + 1e-9, size - count + 1, expected)
+    at_most = betainc(size - count + 1e-9, count + 1, 1 - expected)
+    beyond_chance = 2 * np.minimum(at_least, at_most) < level / len(coverage)
+    nearest = np.clip(coverage["expected"], coverage["lower"], coverage["upper"]) / 100
+    shifts = pd.Series(np.abs(ndtri(nearest) - ndtri(expected)))[beyond_chance]
+    if len(shifts):
+        worst = coverage.loc[shifts.idxmax()].to_dict()
+        text = (
+            f"{worst['observed']:.1f}% of values lie below {worst['centile']} "
+            f"{_where(name, worst['band'])}, not {worst['expected']:.3g}%."
+        )
+        yield Finding("share", worst["observed"] > worst["expected"], shifts.max(), text)
+
+
+def _where(name: str, band: str) -> str:
+    return "overall" if band == ALL else f"where {name} is {band}"
+
+
+def verdict_on(curves: FittedCurves, findings: Sequence[Finding]) -> Verdict:
+    worst = {finding.aspect: finding for finding in sorted(findings, key=lambda f: f.shift)}
+    large = sorted((f for f in worst.values() if f.shift >= TOLERANCE), key=lambda f: -f.shift)
+    if large:
+        advice = dict.fromkeys(line for finding in large for line in _advice(curves, finding))
+        texts = tuple(finding.text for finding in large[:3])
+        return Verdict("poor", "The curves miss part of the data.", texts, tuple(advice)[:3])
+    if curves.sample.n_units < FEW_PEOPLE and len(curves.sample) < 5 * FEW_PEOPLE:
+        return Verdict(
+            "unsure",
+            "No misfit shows, but the data are few.",
+            (f"With {curves.sample.n_units} people, only a gross fault would show.",),
+            ("Show the confidence bands on Curves, and keep to the central centiles.",),
+        )
+    note = (
+        f"Some departures are beyond chance, but none moves a centile by {TOLERANCE} SD."
+        if findings
+        else "The z-scores are as right curves would give, in every band, allowing for chance."
+    )
+    return Verdict("good", "The curves fit the data.", (note,), ())
+
+
+def _advice(curves: FittedCurves, finding: Finding) -> Iterator[str]:
+    method, settings = curves.method, curves.settings
+    too_rough = finding.above and finding.aspect in ("SD", "kurtosis")
+    if settings["increasing"] and finding.aspect == "mean":
+        yield "If the measure can fall, let the curves decrease."
+    if method.stepwise:
+        yield "Try guided quantization, which follows steep stretches and thin tails better."
+        if method.name in _DETAIL:
+            more, less = _DETAIL[method.name]
+            yield f"Or smooth more: {less}." if too_rough else f"Or allow more detail: {more}."
+    elif any(settings.get(name) is not None for name in ("n_cells", "smoothness", "age_power")):
+        yield "On Curves, return N, the smoothness and the age transform to automatic."
+    elif method.name == "lms":
+        yield "Try guided quantization, which corrects LMS where the data depart from it."
+    elif finding.aspect == "mean":
+        yield "On Curves, lower the smoothness, or the age power if early change is fast."
+    else:
+        yield "On Curves, set N by hand, which lets the data reshape the centiles in full."
+    if too_rough:
+        yield "Look through the likely errors: a few wrong values give the same signs."
+    if finding.aspect != "mean":
+        yield "If the data mix populations, such as the sexes, choose a group column on Data."
+
+
+_DETAIL = {
+    "quantization": ("raise N", "lower N"),
+    "bagged_nn": ("raise k_n", "lower k_n"),
+    "knn": ("use fewer neighbours", "use more neighbours"),
+    "local_linear": ("narrow the bandwidth", "widen the bandwidth"),
+}
