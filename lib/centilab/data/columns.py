@@ -1,0 +1,117 @@
+"""The columns that have a role, as arrays, with a reason for each row that cannot be used."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from centilab.data.cells import MISSING_WORDS, as_text
+from centilab.data.dates import ages_from_dates
+from centilab.data.filters import describe_filter, passes
+from centilab.data.groups import to_groups
+from centilab.data.missing_codes import likely_codes
+from centilab.data.numbers import Numbers, reasons_for, to_numbers
+from centilab.data.questions import Question
+from centilab.data.roles import Roles
+from centilab.numerics.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Columns:
+    numbers: dict[str, Numbers]
+    """The covariates, the measure and the weights, by name."""
+    groups: pd.Series | None
+    subjects: Ints | None
+    reasons: pd.Series
+    """The first reason why each unusable row is so, by row position."""
+
+
+def read_columns(table: pd.DataFrame, roles: Roles) -> Columns:
+    """Interpret the columns. Raises a Question where that would take a guess."""
+    numbers = _numbers(table, roles)
+    reasons = [_filtered_out(table, roles), *(each.reasons for each in numbers.values())]
+    for name, codes in roles.missing_codes.items():
+        values = numbers[name].values if name in numbers else to_numbers(table[name]).values
+        faults = {f"{name} has the missing code {as_text(c)}": values == c for c in codes}
+        reasons += [reasons_for(faults)] if faults else []
+    if roles.weights is not None:
+        weights = numbers[roles.weights].values
+        faults = {
+            f"{roles.weights} is 0": weights == 0,
+            f"{roles.weights} is negative": weights < 0,
+        }
+        reasons.append(reasons_for(faults))
+    groups = subjects = None
+    if roles.by is not None:
+        groups = to_groups(table[roles.by], sex_codes=roles.sex_codes)
+        reasons.append(reasons_for({f"{roles.by} is missing": groups.isna().to_numpy()}))
+    if roles.subject is not None:
+        subjects = _subject_codes(table[roles.subject])
+        reasons.append(reasons_for({f"{roles.subject} is missing": subjects < 0}))
+    if not roles.keep_codes:
+        _ask_about_codes(_likely_codes(numbers, roles, reasons[0].index), roles)
+    first = pd.concat(reasons)
+    return Columns(numbers, groups, subjects, first[~first.index.duplicated()].sort_index())
+
+
+def codes_to_ask_about(table: pd.DataFrame, roles: Roles) -> dict[str, dict[float, int]]:
+    """By column, the numbers that look like missing codes, each with its count."""
+    return _likely_codes(_numbers(table, roles), roles, _filtered_out(table, roles).index)
+
+
+def _column_numbers(table: pd.DataFrame, roles: Roles, name: str) -> Numbers:
+    if not roles.is_computed(name):
+        return to_numbers(table[name], detection_limits=name == roles.y)
+    birth, visit = table[roles.birth_date], table[roles.visit_date]
+    return ages_from_dates(
+        birth, visit, unit=roles.age_unit or "years", date_order=roles.date_order
+    )
+
+
+def _numbers(table: pd.DataFrame, roles: Roles) -> dict[str, Numbers]:
+    names = [name for name in (*roles.x, roles.y, roles.weights) if name is not None]
+    return {name: _column_numbers(table, roles, name) for name in names}
+
+
+def _filtered_out(table: pd.DataFrame, roles: Roles) -> pd.Series:
+    faults = {"": np.zeros(len(table), dtype=bool)}
+    for condition in roles.filters:
+        name = condition[0]
+        if roles.is_computed(name):
+            column = pd.Series(_column_numbers(table, roles, name).values, name=name)
+        else:
+            column = table[name]
+        kept = passes(column, condition, roles.sex_codes if name == roles.by else None)
+        faults[f"outside the filter: {describe_filter(condition)}"] = ~kept
+    return reasons_for(faults)
+
+
+def _subject_codes(column: pd.Series) -> Ints:
+    """Numbers from 0 up in the order of the labels, and −1 where the label is missing."""
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype("str").str.strip()
+        column = column.mask(column.str.lower().isin(MISSING_WORDS))
+    return pd.factorize(column, sort=True)[0]
+
+
+def _likely_codes(
+    numbers: dict[str, Numbers], roles: Roles, filtered_out: pd.Index
+) -> dict[str, dict[float, int]]:
+    found = {
+        name: likely_codes(np.delete(column.values, filtered_out))
+        for name, column in numbers.items()
+        if not roles.is_computed(name)
+    }
+    return {name: codes for name, codes in found.items() if codes}
+
+
+def _ask_about_codes(found: dict[str, dict[float, int]], roles: Roles) -> None:
+    unanswered = [
+        f'{as_text(code)} in "{name}" ({count:,} {"row" if count == 1 else "rows"})'
+        for name, codes in found.items()
+        for code, count in codes.items()
+        if code not in roles.missing_codes.get(name, ())
+    ]
+    if unanswered:
+        text = f"These values look like codes for a missing measurement: {', '.join(unanswered)}."
+        raise Question(text, "missing_codes")

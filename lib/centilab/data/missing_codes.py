@@ -1,0 +1,33 @@
+"""Numbers such as 999 and −99 that stand for "not measured"."""
+
+import numpy as np
+
+from centilab.numerics.arrays import Floats
+
+_NINES = (9, 99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9)
+_REFUSED_OR_UNKNOWN = (77, 88, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998)
+_USUAL_CODES = np.array(
+    [sign * code for code in (*_NINES, *_REFUSED_OR_UNKNOWN) for sign in (1, -1)] + [-1, -7, -8]
+)
+
+
+def likely_codes(values: Floats) -> dict[float, int]:
+    """The usual codes that stand apart from the other values, each with its count."""
+    values = values[~np.isnan(values)]
+    is_code = np.isin(values, _USUAL_CODES)
+    others = values[~is_code]
+    if not is_code.any() or len(others) < 3:
+        return {}
+    # One slipped decimal point must not hide a code, so the range leaves out the extremes.
+    low, high = np.quantile(others, [0.005, 0.995], method="nearest")
+    found = {}
+    for code, count in zip(*np.unique(values[is_code], return_counts=True), strict=True):
+        reach = (high - low) / 4
+        isolated = not np.any(np.abs(others - code) <= reach)
+        # Unlike a real value in a long tail, a code is far commoner than the values around it.
+        around = np.unique(others[np.abs(others - code) <= abs(code) / 10], return_counts=True)[1]
+        heaped = abs(code) > 99 and count >= 3 * around.max(initial=1)
+        impossible = code < 0 <= others.min() and (code < -1 or others.min() > 0)
+        if impossible or heaped or (abs(code) > 9 and isolated and not low <= code <= high):
+            found[float(code)] = int(count)
+    return found
