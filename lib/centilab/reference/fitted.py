@@ -11,8 +11,8 @@ from scipy.special import ndtr, ndtri
 from centilab.estimators.model import DEFAULT_SEED, Model, Seed, as_seed
 from centilab.estimators.registry import DEFAULT_METHOD, Method, method_named
 from centilab.estimators.sample import Sample, make_sample
+from centilab.numerics import lattice
 from centilab.numerics.arrays import Floats, blocks
-from centilab.reference import lattice
 from centilab.reference.curves import Curves
 from centilab.reference.support import Support, support_of
 
