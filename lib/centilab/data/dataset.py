@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from centilab.data.cells import quoted
+from centilab.data.cells import as_text, quoted
 from centilab.data.columns import Columns, read_columns
 from centilab.data.examples import EXAMPLES, NHANES_CREDIT
 from centilab.data.headers import age_unit_in, unit_in
@@ -69,6 +70,26 @@ class Dataset:
     @property
     def n_used(self) -> int:
         return sum(map(len, self.samples.values()))
+
+    @property
+    def tally(self) -> str:
+        aside = len(self.set_aside)
+        return f"{len(self.table):,} rows read: {self.n_used:,} used and {aside:,} set aside."
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the user should know about the rows that are used."""
+        limits = [each.limits for each in self.samples.values() if each.limits is not None]
+        notes = []
+        if below := sum(np.count_nonzero(~np.isnan(each)) for each in limits):
+            notes.append(f"Values kept as lying below a detection limit: {below:,}.")
+        if self.roles.by is not None:
+            spellings = self.table[self.roles.by]
+            for label, sample in self.samples.items():
+                if len(merged := spellings.iloc[sample.rows].unique()) > 1:
+                    written = quoted(sorted(map(as_text, merged)))
+                    notes.append(f'The group "{label}" joins {written}.')
+        return notes
 
     def set_aside_table(self) -> pd.DataFrame:
         """The rows set aside, each after its number in the table (from 1) and its reason."""

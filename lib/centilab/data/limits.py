@@ -24,7 +24,11 @@ def check_shape(n_rows: int, n_columns: int, most_cells: int = MAX_CELLS) -> Non
         (n_rows * n_columns, most_cells, "cells"),
     ):
         if count > limit:
-            raise ValueError(
-                f"The table has more than {limit:,} {what}, which is the limit. "
-                "Save only the rows and columns that you need."
-            )
+            raise too_many(limit, what)
+
+
+def too_many(limit: int, what: str) -> ValueError:
+    return ValueError(
+        f"The table has more than {limit:,} {what}, which is the limit. "
+        "Save only the rows and columns that you need."
+    )

@@ -79,8 +79,18 @@ class Spellings:
         return self._cells.str.lower().isin(MISSING_WORDS).to_numpy()[self._places]
 
     @cached_property
-    def is_number(self) -> Bools:
-        return ~np.isnan(np.fmax(*self._read.values()))[self._places]
+    def share(self) -> float:
+        """The share of numbers among the cells that are not missing."""
+        is_number = ~np.isnan(np.fmax(*self._read.values()))[self._places]
+        return float(is_number.sum() / n) if (n := np.count_nonzero(~self.missing)) else 1.0
+
+    @property
+    def mostly_numbers(self) -> bool:
+        return self.share > 0.5
+
+    @property
+    def all_numbers(self) -> bool:
+        return self.share == 1 and not self.starts_with("<>≤≥").any()
 
     @cached_property
     def marks_shown(self) -> set[str]:
@@ -121,7 +131,10 @@ class Spellings:
         values = self._distinct_values(mark)
         sign = self._cells.str.replace("(?s)^([<>≤≥]?).*", r"\1", regex=True)
         plain = pd.Series(pa.array(values).cast(pa.string()), dtype="str")
-        cells = self._cells.where(np.isnan(values), sign + plain)
+        # Among words, "1,2" may be a list: there only the doubtful numbers are touched.
+        unusual = ~np.isnan(values) & (self.mostly_numbers | self._doubtful)
+        unusual &= (values != self._read["."]) | self._cells.str.contains(",", regex=False)
+        cells = self._cells.mask(unusual, sign + plain)
         return pd.Series(cells.array.take(self._places)).mask(self.missing)
 
     def _distinct_values(self, mark: str) -> Floats:

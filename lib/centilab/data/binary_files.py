@@ -1,0 +1,156 @@
+"""Workbooks, the files of statistical packages, and Parquet."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from centilab.data.cells import as_text, fold, quoted
+from centilab.data.layout import EDGE_ROWS, Layout, find_table
+from centilab.data.limits import (
+    MAX_SHEET_CELLS,
+    MAX_UNPACKED_BYTES,
+    check_bytes,
+    check_shape,
+    too_many,
+)
+
+_SIGNATURES = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1",
+    "SPSS": rb"\$FL[23]|.{36}ENCRYPTED",
+    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*",
+}
+_READSTAT = {"SPSS": "sav", "Stata": "dta", "SAS": "sas7bdat", "SAS transport": "xport"}
+
+
+def format_of(data: bytes) -> str:
+    """By content, since names mislead: many an .xls file is text."""
+    found = (name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL))
+    return next(found, "text")
+
+
+@contextmanager
+def _opening(kind: str) -> Iterator[None]:
+    """Turn whatever a format's library raises on a bad file into one message."""
+    try:
+        yield
+    except BaseException as error:
+        # A panic in the workbook library, which is written in Rust, is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        if "Cell limit" in str(error):
+            raise too_many(MAX_SHEET_CELLS, "cells") from None
+        raise ValueError(
+            f"The file cannot be opened as {kind}. It is damaged, cut off, protected by a "
+            "password or of another kind. Save it again, without a password."
+        ) from None
+
+
+def read_workbook(
+    data: bytes, sheet: str | None, header_row: int | None
+) -> tuple[Layout, str, tuple[str, ...]]:
+    """The table, the sheet that it came from, and the names of all sheets."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    if data.startswith(b"PK"):
+        with _opening("a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_bytes(unpacked, "Unpacked, the workbook", MAX_UNPACKED_BYTES)
+    with _opening("a workbook"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    names = tuple(book.sheet_names)
+    if sheet is None:
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = (_load(book, name) for name in shown)
+        chosen = max(sheets, key=_count_figures, default=None)
+    else:
+        chosen = next((_load(book, name) for name in names if fold(name) == fold(sheet)), None)
+    if chosen is None:
+        raise ValueError(f'The workbook has no sheet "{sheet}". It has: {quoted(names)}.')
+    first_row = chosen.start[0] + 1 if chosen.start else 1
+    with _opening("a workbook"):
+        grid = pd.DataFrame(chosen.to_python(empty_as_none=True), dtype=object)
+    grid.index += first_row
+    return find_table(grid, header_row), chosen.name, names
+
+
+def _load(book: Any, name: str) -> Any:
+    with _opening("a workbook"):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
+    return sheet
+
+
+def _count_figures(sheet: Any) -> int:
+    """Counts no further than a small table's worth, so the first such sheet wins."""
+    with _opening("a workbook"):
+        rows = sheet.to_python(nrows=EDGE_ROWS)
+    return min(20, sum(bool(re.match(r"-?\d", as_text(cell))) for row in rows for cell in row))
+
+
+def read_statistical(data: bytes, kind: str, sas_catalog: bytes | None) -> pd.DataFrame:
+    """Declared missing values become blanks, and codes become their labels."""
+    import pyreadstat
+
+    read = getattr(pyreadstat, f"read_{_READSTAT[kind]}")
+    with _opening(f"{kind} data"):
+        _, about = read(io.BytesIO(data), metadataonly=True)
+    check_shape(about.number_rows or 0, about.number_columns)
+    with _opening(f"{kind} data"):
+        # A transport file is made of 80-byte records, and gives no count of rows to check.
+        if kind == "SAS transport" and len(data) % 80:
+            raise EOFError
+        table, about = read(io.BytesIO(data), dates_as_pandas_datetime=True)
+    labels = about.variable_value_labels
+    if sas_catalog is not None:
+        with _opening("a SAS catalogue of formats"):
+            formats = pyreadstat.read_sas7bcat(io.BytesIO(sas_catalog))[1].value_labels
+        labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
+    for name in table:
+        if about.readstat_variable_types[name] == "float":
+            table[name] = _as_typed(pa.array(table[name], pa.float32())).to_pandas()
+        table[name] = _labelled(table[name], labels.get(name, {}))
+    return table
+
+
+def _labelled(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
+    """A measure with a few labelled values, such as 0 for "no pain", stays a measure."""
+    if not labels:
+        return column
+    values = column.dropna().unique()
+    if 2 * np.isin(values, list(labels)).sum() <= len(values):
+        return column
+    return column.map({value: labels.get(value, as_text(value)) for value in values})
+
+
+def _as_typed(single: pa.Array) -> pa.Array:
+    """Single precision holds 12.1 as 12.1000004: go back to the digits that were typed."""
+    return single.cast(pa.string()).cast(pa.float64())
+
+
+def read_parquet(data: bytes) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    with _opening("Parquet data"):
+        file = parquet.ParquetFile(pa.BufferReader(data))
+        about = file.metadata
+        unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+    check_shape(about.num_rows, about.num_columns)
+    check_bytes(unpacked, "Unpacked, the file", MAX_UNPACKED_BYTES)
+    with _opening("Parquet data"):
+        stored = file.read()
+        kept = [
+            (name, _as_typed(column) if column.type == pa.float32() else column)
+            for name, column in zip(stored.column_names, stored.columns, strict=True)
+            if not pa.types.is_nested(column.type) and not name.startswith("__index_level_")
+        ]
+        return pa.table([column for _, column in kept], [name for name, _ in kept]).to_pandas()

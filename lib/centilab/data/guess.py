@@ -1,0 +1,105 @@
+"""A first guess at what each column is for, from its name and a glance at its cells."""
+
+import numpy as np
+import pandas as pd
+
+from centilab.data.dates import holds_dates
+from centilab.data.groups import holds_sex
+from centilab.data.headers import mentions, names_identifier, words_of
+from centilab.data.numbers import Spellings
+from centilab.data.roles import Roles
+
+_AGE = (
+    "age ages agemos agemons agedays ageyrs alter edad idade eta leeftijd ga gestation gestational"
+)
+_TIME = "x time month months week weeks day days"
+_MEASURES = (
+    "y value result measurement",
+    "height stature ht taille grosse groesse korpergrosse talla altura estatura lengte",
+    "length",
+    "weight wt poids gewicht peso birthweight",
+    "bmi imc",
+)
+_SEX = "sex gender sexe sexo sesso geschlecht geslacht"
+_BIRTH = "birth dob born birthdate birthday naissance geburt geburtsdatum nacimiento nascita"
+_SAMPLING = "survey sample sampling exam case design"
+_GLANCE = 1000
+
+
+def guess_roles(table: pd.DataFrame) -> Roles:
+    """Age along x, a body measure as y, sex as the group and a repeated id as the subject.
+
+    Weights are never guessed: they change the result, and "weight" is usually the measure.
+    """
+    glance = table.iloc[:: 1 + len(table) // _GLANCE]
+    identifiers = [name for name in table if names_identifier(name)]
+    by = _sex_column(glance)
+    numeric = [name for name in number_columns(table) if name not in (by, *identifiers)]
+    variety = {name: glance[name].nunique() for name in numeric}
+    # Row numbers and codes come last; of several ages, the finest comes first.
+    numeric.sort(key=lambda name: variety[name] < 4 or _counts_rows(table[name]))
+    ages = sorted((n for n in numeric if mentions(n, _AGE)), key=lambda name: -variety[name])
+    ages.sort(key=lambda name: bool(glance[name].isna().mean() > 0.5))
+    birth, visit = guess_dates(table)
+    if ages or visit is None:
+        birth = visit = None
+        x = (ages + [name for name in numeric if words_of(name)[:1] == ["x"]] + _times(numeric))[:1]
+        x = x or numeric[:1]
+    else:
+        x = []
+    measures = [n for n in numeric if n not in (*x, birth, visit) and not mentions(n, _SAMPLING)]
+    measures = measures or [name for name in numeric if name not in (*x, birth, visit)]
+    if not measures:
+        raise ValueError(
+            "Two columns of numbers are needed, such as age and height, or else two dates and "
+            f"a measure. The file has {len(numeric)}."
+        )
+    y = min(measures, key=lambda name: (name in ages, _measure_rank(name)))
+    others = [name for name in identifiers if name not in (by, birth, visit)]
+    subject = next((name for name in others if _repeats(table[name])), None)
+    return Roles(tuple(x), y, by=by, subject=subject, birth_date=birth, visit_date=visit)
+
+
+def guess_dates(table: pd.DataFrame) -> tuple[str | None, str | None]:
+    """The columns of birth and visit dates, or two Nones."""
+    dates = [name for name in table if holds_dates(table[name]) or mentions(name, "date dob")]
+    birth = next((name for name in dates if mentions(name, _BIRTH)), None)
+    visit = next((name for name in dates if name != birth), None)
+    return (birth, visit) if birth and visit else (None, None)
+
+
+def number_columns(table: pd.DataFrame) -> list[str]:
+    """The columns in which a good part of the cells are numbers."""
+
+    def holds_numbers(column: pd.Series) -> bool:
+        if pd.api.types.is_numeric_dtype(column):
+            return bool(column.notna().any())
+        cells = column.dropna()
+        return bool(len(cells)) and Spellings(cells.iloc[:: 1 + len(cells) // _GLANCE]).share > 0.2
+
+    return [name for name in table if holds_numbers(table[name])]
+
+
+def _sex_column(glance: pd.DataFrame) -> str | None:
+    few = [name for name in glance if 2 <= glance[name].nunique() <= 12]
+    found = [name for name in few if mentions(name, _SEX)] or [
+        name for name in few if holds_sex(glance[name])
+    ]
+    return found[0] if found else None
+
+
+def _times(names: list[str]) -> list[str]:
+    return [name for name in names if mentions(name, _TIME)]
+
+
+def _measure_rank(name: str) -> int:
+    return next((i for i, words in enumerate(_MEASURES) if mentions(name, words)), len(_MEASURES))
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    return column.dtype == np.int64 and bool((column.diff().iloc[1:] == 1).all())
+
+
+def _repeats(column: pd.Series) -> bool:
+    """Whether ids come again, as children do, yet are too many to be clinics."""
+    return column.notna().mean() > 0.95 and 10 <= column.nunique() < column.count()

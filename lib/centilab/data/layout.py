@@ -1,0 +1,161 @@
+"""Finding the table on a sheet: below any titles, above any notes, between empty lines."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from centilab.data.cells import as_text, fold, is_missing
+from centilab.data.headers import is_unit
+
+EDGE_ROWS = 100
+"""Titles and notes are looked for in this many rows at each end."""
+
+_FIGURE = re.compile(r"[<>≤≥= '+−-]*[.,]?\d[\d.,:/'’ eET+-]*")
+_SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|mean|average|median|sd|min|max|count|summe|gesamt|mittelwert|moyenne)\W*"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: pd.DataFrame
+    """Still indexed by the file's row numbers, with the header's cells as column names."""
+    header_row: int
+    """Counted from 1, or 0 when the file has no header."""
+    notes: list[str]
+
+
+def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
+    """Cut the table out of a grid whose empty cells are null and whose rows count from 1."""
+    filled = np.zeros(len(grid), dtype=bool)
+    for column in grid:
+        filled |= grid[column].notna().to_numpy()
+    grid = grid if filled.all() else grid[filled]
+    if grid.empty:
+        raise ValueError("The file is empty.")
+    if header_row is None:
+        header_row = _header_row(_texts(grid.head(EDGE_ROWS)))
+    elif header_row and header_row not in grid.index:
+        raise ValueError(f"Row {header_row:,} is empty, so it cannot hold the column names.")
+    names = _texts(grid.loc[[header_row]])[header_row] if header_row else [""] * grid.shape[1]
+    body = grid.loc[header_row + 1 :]
+    skipped = {"above the header": len(grid) - len(body) - bool(header_row)}
+
+    if len(body) and _is_units(*_texts(body.head(1)).values()):
+        body, skipped["of units"] = body.iloc[1:], 1
+    if (repeats := _repeats_of(names, body)).size:
+        body, skipped["repeating the header"] = body.drop(repeats), len(repeats)
+    n_notes = _count_notes(_texts(body.tail(EDGE_ROWS)))
+    skipped["of notes or totals below the table"] = n_notes
+    body = body.iloc[: len(body) - n_notes]
+    if body.empty:
+        raise ValueError("The file has no rows of data below its column names.")
+
+    kept = [j for j, name in enumerate(names) if name or body.iloc[:, j].notna().any()]
+    table = body.iloc[:, kept].set_axis([names[j] for j in kept], axis=1)
+    notes = [
+        f"Skipped {count:,} {'row' if count == 1 else 'rows'} {what}."
+        for what, count in skipped.items()
+        if count
+    ]
+    if not header_row:
+        notes.append("No row holds column names, so the columns are numbered.")
+    return Layout(table, header_row, notes)
+
+
+def _texts(rows: pd.DataFrame) -> dict[int, list[str]]:
+    cells = rows.to_numpy(dtype=object)
+    return {number: list(map(as_text, row)) for number, row in zip(rows.index, cells, strict=True)}
+
+
+def _is_figure(cell: str) -> bool:
+    """A number or a date, however it is spelt."""
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return not is_missing(cell) and not _is_figure(cell)
+
+
+def _figure_columns(rows: list[list[str]]) -> list[int]:
+    return [
+        j
+        for j, cells in enumerate(zip(*rows, strict=True))
+        if sum(map(_is_figure, cells)) >= max(1, sum(map(_is_word, cells)) / 4)
+    ]
+
+
+def _is_units(row: list[str]) -> bool:
+    return any(row) and all(is_unit(cell) for cell in row if cell)
+
+
+def _header_row(rows: dict[int, list[str]]) -> int:
+    """The row that names most columns, among those above the first run of figures."""
+    cells = list(rows.values())
+    figures = _figure_columns(cells)
+    if not figures:
+        return max(rows, key=lambda number: sum(map(bool, rows[number])))
+    counts = [sum(_is_figure(row[j]) for j in figures) for row in cells]
+    usual = sorted(count for count in counts if count)[np.count_nonzero(counts) // 2]
+    full = [count >= usual for count in counts]
+    start = next((i for i in range(len(cells)) if all(full[i : i + 3])), len(cells))
+    used = [j for j in range(len(cells[0])) if any(row[j] for row in cells[start:])] or figures
+    # A word that comes again in its column is a value, such as "male", and no name.
+    distinct_rows = set(map(tuple, cells))
+    seen = {j: Counter(row[j] for row in distinct_rows) for j in used}
+
+    def score(row: list[str]) -> int:
+        named = [j for j in used if _is_word(row[j]) and (j in figures or seen[j][row[j]] == 1)]
+        named_figures = len(set(named).intersection(figures))
+        return named_figures and named_figures + len(named)
+
+    best = 0, 0
+    for number, row in list(rows.items())[:start]:
+        if (points := score(row)) >= max(best[0], 1) and not (best[0] and _is_units(row)):
+            best = points, number
+    return best[1]
+
+
+def _repeats_of(names: list[str], body: pd.DataFrame) -> pd.Index:
+    """The rows that repeat the header, as where two exports were joined."""
+    named = [j for j, name in enumerate(names) if name]
+    for j in named:
+        body = body[body.iloc[:, j] == names[j]] if len(body) else body
+    return body.index if named else body.index[:0]
+
+
+def _count_notes(rows: dict[int, list[str]]) -> int:
+    """How many of the last rows are remarks or totals."""
+    if not rows:
+        return 0
+    numbers, cells = list(rows), list(rows.values())
+    figures = _figure_columns(cells)
+    if not figures:
+        return 0
+    usual_width = np.median([sum(map(bool, row)) for row in cells])
+    gaps = np.flatnonzero(np.diff(numbers) > 1)
+    # A lone gap parts the table from what follows; regular gaps are only its spacing.
+    first_apart = gaps[-1] + 1 if 0 < len(gaps) <= 3 else len(cells)
+
+    def is_note(index: int) -> bool:
+        row = cells[index]
+        filled = [j for j, cell in enumerate(row) if cell]
+        if not filled:
+            return True
+        opening = row[filled[0]]
+        if not _is_word(opening):
+            return False
+        if _SUMMARY.fullmatch(fold(opening)):
+            return sum(other[filled[0]] == opening for other in cells) == 1
+        spoken = " " in opening or opening.endswith(":") or filled[0] in figures
+        if any(_is_figure(row[j]) for j in figures):
+            return spoken and index >= first_apart and len(filled) <= min(2, usual_width)
+        is_row_of_blanks = any(row[j] and is_missing(row[j]) for j in figures)
+        return not is_row_of_blanks and (
+            index >= first_apart or (spoken and (len(filled) == 1 or filled[0] in figures))
+        )
+
+    return next((n for n in range(len(cells)) if not is_note(len(cells) - 1 - n)), 0)

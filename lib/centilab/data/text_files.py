@@ -1,0 +1,133 @@
+"""Delimited text: CSV, tab-separated files, and cells pasted from a spreadsheet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from centilab.data.layout import EDGE_ROWS, Layout, find_table
+from centilab.data.limits import check_shape
+
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "windows-1252": "Windows-1252"}
+NOT_A_TABLE = (
+    "This is not a table that Centilab can read. Save it as CSV, Excel (.xlsx, .xls), "
+    "OpenDocument (.ods), SPSS, Stata, SAS or Parquet."
+)
+_SAMPLE_BYTES = 200_000
+_CUT_OFF = "The file looks cut off: {}. Save or copy it again."
+
+
+def detect_encoding(data: bytes) -> str:
+    import chardet
+
+    allowed = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be"]
+    encoding = chardet.detect(data, include_encodings=allowed, max_bytes=len(data))["encoding"]
+    if encoding is None:
+        raise ValueError(NOT_A_TABLE)
+    return "utf-8" if encoding.lower() in ("ascii", "utf-8-sig") else encoding.lower()
+
+
+def opening_lines(data: bytes, encoding: str) -> str:
+    """The first lines as text. Refuses what is plainly no table."""
+    text = data[:_SAMPLE_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
+    if re.search(r"[\x00-\x08]|^\s*(%PDF|\{|\[\s*[{\[]|<[!?a-zA-Z][^<>]*>\s*<)", text):
+        raise ValueError(NOT_A_TABLE)
+    lines = filter(str.strip, io.StringIO(text, newline=None))
+    return "".join(islice(lines, EDGE_ROWS))
+
+
+def detect_separator(opening: str) -> str:
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(opening[:20_000], delimiters=list(SEPARATORS))
+    if dialect is None or not dialect.delimiter:
+        raise ValueError(
+            "The file has no columns separated by commas, semicolons or tabs. If it does, name "
+            "the separator with --separator (in Python, separator=)."
+        )
+    return str(dialect.delimiter)
+
+
+def read_delimited(
+    data: bytes, opening: str, encoding: str, separator: str, header_row: int | None
+) -> Layout:
+    rows = csv.reader(io.StringIO(opening[: csv.field_size_limit()]), delimiter=separator)
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda each: (widths[each] * (each > 1), each))
+    check_shape(max(data.count(b"\n"), data.count(b"\r")) - EDGE_ROWS, width)
+    grid, lengths = _grid(data, encoding, separator, width)
+    layout = find_table(grid, header_row)
+
+    expected = lengths[layout.header_row] if layout.header_row else width
+    rows_read = layout.table.index
+    overflow = grid.iloc[:, expected:].loc[rows_read].notna().any(axis=1)
+    if overflow.any():
+        row = int(overflow.idxmax())
+        raise ValueError(
+            f"Row {row:,} has {lengths[row]} cells, but the header has {expected}. A cell that "
+            f"holds a {SEPARATORS[separator]} must be in quotes."
+        )
+    short = rows_read[lengths[rows_read] < expected]
+    if list(short) == [len(grid)] and not data.rstrip(b"\0").endswith((b"\n", b"\r")):
+        raise ValueError(_CUT_OFF.format(f"its last row has {lengths[-1]} of {expected} cells"))
+    return layout
+
+
+def _grid(
+    data: bytes, encoding: str, separator: str, width: int
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Every cell as text, and each row's number of cells; rows count from 1 in both."""
+    from pyarrow import csv as arrow_csv
+
+    uneven: dict[int, str] = {}
+
+    def keep_apart(row: arrow_csv.InvalidRow) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    names = [str(j) for j in range(width)]
+    try:
+        grid = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(use_threads=False, column_names=names, encoding=encoding),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep_apart,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        ).to_pandas()
+        split = [next(csv.reader([text], delimiter=separator)) for text in uneven.values()]
+    except (pa.ArrowInvalid, UnicodeError, csv.Error):
+        raise ValueError(
+            f"The file is not {encoding.upper()} text throughout, or a quotation mark in it is "
+            "never closed. It may be damaged or cut off."
+        ) from None
+    lengths = np.full(len(grid) + len(uneven) + 1, width)
+    lengths[list(uneven)] = list(map(len, split))
+    check_shape(len(lengths) - EDGE_ROWS, lengths.max())
+    grid.index = pd.RangeIndex(1, len(lengths)).difference(pd.Index(list(uneven), dtype=int))
+    if uneven:
+        others = pd.DataFrame(split, index=list(uneven), dtype="str").rename(columns=str)
+        grid = pd.concat([grid, others.mask(others == "")]).sort_index()
+    _check_quotes(grid, separator, width)
+    return grid, lengths
+
+
+def _check_quotes(grid: pd.DataFrame, separator: str, width: int) -> None:
+    """A quotation mark left open swallows the rest of the file into one cell."""
+    for cell in grid.iloc[-1].dropna():
+        swallowed = [line for line in cell.splitlines()[1:] if line.count(separator) >= width - 1]
+        if swallowed:
+            raise ValueError(f"A quotation mark in row {len(grid):,} is never closed.")
