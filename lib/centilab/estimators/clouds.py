@@ -1,0 +1,142 @@
+"""The rows that a neighbour estimator weighs: all of them, or a summary when they are very many.
+
+A summary cuts x into bins far narrower than a neighbourhood, and puts each bin's mean, or a few
+dozen of its quantiles, at the bin's centre. The same estimator then runs on it, at a cost that no
+longer depends on n.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+from centilab.estimators.layout import Layout, layout_of
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Floats, Ints
+from centilab.numerics.neighbours import Cloud
+from centilab.numerics.range_quantiles import RangeQuantiles
+from centilab.numerics.rank_weights import RankLaw
+
+MOST_SITES = 1000
+"""A mean is exact while a point reaches no more distinct x than this."""
+MOST_ROWS = 3000
+"""Quantiles are exact while a point reaches no more rows than this."""
+BINS_IN_REACH = 48
+STRATA = 28
+STRATA_EDGE_Z = 3.5
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def exact_cloud(sample: Sample, standardize: bool) -> Cloud:
+    layout = layout_of(sample, standardize)
+    return sample.remember(
+        ("cloud", standardize),
+        lambda: Cloud(layout.sites, layout.site_edges, sample.y, sample.weights),
+    )
+
+
+def cloud_for_means(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
+    exact = exact_cloud(sample, standardize)
+    if law.reach * len(exact.sites) <= MOST_SITES:
+        return exact
+    n_bins = _power_of_two(max(4 * BINS_IN_REACH / law.reach, 512))
+
+    def summarise() -> Cloud:
+        order, edges, centres, totals = _bins(sample, layout_of(sample, standardize), n_bins)
+        means = np.add.reduceat((sample.y * sample.weights)[order], edges[:-1]) / totals
+        return Cloud(centres, np.arange(len(edges)), means, totals)
+
+    return sample.remember(("binned means", standardize, n_bins), summarise)
+
+
+def cloud_for_quantiles(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
+    exact = exact_cloud(sample, standardize)
+    if law.reach * len(sample) > MOST_ROWS:
+        return binned_quantiles(sample, standardize, max(BINS_IN_REACH / law.reach, 128))
+    if exact.largest_site > MOST_ROWS:
+        return binned_quantiles(sample, standardize, np.inf)
+    return exact
+
+
+def binned_quantiles(sample: Sample, standardize: bool, fewest_bins: float) -> Cloud:
+    """Each bin's rows replaced by their quantiles, unless they are as few."""
+    n_bins = _power_of_two(min(fewest_bins, len(sample)))
+
+    def summarise() -> Cloud:
+        layout = layout_of(sample, standardize)
+        order, edges, centres, totals = _bins(sample, layout, n_bins)
+        y, weights, sizes = sample.y[order], sample.weights[order], np.diff(edges)
+        # A heap of tied x stands alone in its neighbourhood, so it needs finer strata.
+        heaviness = np.clip(sizes / max(len(sample) / n_bins, STRATA), 1, 16)
+        counts = np.minimum(sizes, (STRATA * heaviness).astype(np.intp))
+        new_edges = np.cumulative_sum(counts, include_initial=True)
+        bins = np.repeat(np.arange(len(sizes)), counts)
+        places = np.arange(len(bins)) - new_edges[bins]
+        values, shares = y[edges[bins] + places], weights[edges[bins] + places]
+
+        cut = (counts < sizes)[bins]
+        bins, places = bins[cut], places[cut]
+        low, high = (_stratum_edge(bins, places + end, counts[bins]) for end in (0, 1))
+        ranges = layout.ranges if sample.dimension == 1 else RangeQuantiles(y, weights)
+        values[cut] = ranges.quantiles(edges[bins], edges[bins + 1], (low + high) / 2)
+        shares[cut] = (high - low) * totals[bins]
+        return Cloud(centres, new_edges, values, shares)
+
+    return sample.remember(("binned quantiles", standardize, n_bins), summarise)
+
+
+def _stratum_edge(bins: Ints, places: Ints, counts: Ints) -> Floats:
+    """Levels evenly spaced in z, so finer in the tails, and staggered so that errors cancel."""
+    stagger = (bins * GOLDEN_RATIO + 0.5) % 1 - 0.5
+    levels = ndtr(STRATA_EDGE_Z * (2 * (places + stagger) / counts - 1))
+    return np.select([places == 0, places == counts], [0.0, 1.0], levels)
+
+
+def _bins(sample: Sample, layout: Layout, n_bins: int) -> tuple[Ints | slice, Ints, Floats, Floats]:
+    """An order of the rows; and in it the bins' edges, centres and total weights."""
+    order: Ints | slice = slice(None)
+    if n_bins >= len(layout.sites):
+        edges = layout.site_edges
+    elif sample.dimension == 1:
+        edges = _line_edges(layout, n_bins)
+    else:
+        order, edges = _tree_edges(layout.points, n_bins)
+    weights = sample.weights[order]
+    totals = np.add.reduceat(weights, edges[:-1])
+    points = layout.points[order]
+    # Measured from each bin's first row, so that a bin of tied x stays exactly where it was.
+    first = points[edges[:-1]]
+    offsets = (points - np.repeat(first, np.diff(edges), axis=0)) * weights[:, None]
+    return order, edges, first + np.add.reduceat(offsets, edges[:-1]) / totals[:, None], totals
+
+
+def _line_edges(layout: Layout, n_bins: int) -> Ints:
+    """Even steps in rank and in x together: no bin is crowded or wide, and ties are never split."""
+    x, site_edges = layout.points[:, 0], layout.site_edges
+    probes = np.linspace(x[0], x[-1], 2 * n_bins)
+    probes = np.union1d(probes, x[np.linspace(0, len(x) - 1, 4 * n_bins).astype(np.intp)])
+    rows = np.union1d(x.searchsorted(probes), x.searchsorted(probes, side="right"))
+    progress = 0.75 * rows / len(x) + 0.25 * (x[np.minimum(rows, len(x) - 1)] - x[0]) / np.ptp(
+        probes
+    )
+    bins = np.floor(progress * n_bins)
+    jumps = np.diff(bins)
+    # Before a jump of several bins lies a heap of ties or a gap, which gets a bin to itself.
+    kept = np.union1d(rows[1:][jumps > 0], rows[:-1][jumps > 1])
+    return np.union1d(kept, site_edges[[0, -1]])
+
+
+def _tree_edges(points: Floats, n_bins: int) -> tuple[Ints, Ints]:
+    from scipy.spatial import cKDTree  # Slow to import, and one covariate never needs it.
+
+    tree = cKDTree(points, leafsize=-(-len(points) // n_bins))
+    edges, nodes = [len(points)], [tree.tree]
+    while nodes:
+        node = nodes.pop()
+        if node.lesser is None or node.greater is None:
+            edges.append(node.start_idx)
+        else:
+            nodes += [node.lesser, node.greater]
+    return tree.indices, np.unique(edges)
+
+
+def _power_of_two(least: float) -> int:
+    return int(2 ** np.ceil(np.log2(least)))

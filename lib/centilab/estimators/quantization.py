@@ -1,0 +1,150 @@
+"""Conditional quantiles by optimal quantization (Charlier, Paindaveine and Saracco)."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from centilab.estimators.cell_count import MAX_CELLS, choose_cells
+from centilab.estimators.cells import (
+    Cells,
+    bootstrap_counts,
+    bootstrap_draws,
+    fill_cells,
+    train_grids,
+)
+from centilab.estimators.layout import latest, layout_of
+from centilab.estimators.model import DEFAULT_SEED, Model
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Floats, Ints, whole_number
+from centilab.numerics.grids import descend, distortion, project
+
+DEFAULT_GRIDS = 50
+MAX_GRIDS = 1000
+MAX_CELLS_IN_ALL = 200_000
+MAX_POWER = 10
+RESAMPLING = ("grids", "all")
+TUNING = ("cross_validation", "bootstrap")
+DISTORTION_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Quantization(Model):
+    settings: dict[str, Any]
+    cells: Cells
+    y_range: tuple[float, float]
+
+    @property
+    def grids(self) -> Floats:
+        """The B grids in the units of x: shape (B, N, d)."""
+        return self.cells.layout.scale.undo(self.cells.grids)
+
+    def quantiles(self, x: Floats, levels: Floats) -> Floats:
+        # Rounding in the average must not carry a curve past the data, as for a constant y.
+        return np.clip(self.cells.average(self._standard(x), levels), *self.y_range)
+
+    def staircases(self, x: Floats, levels: Floats) -> Floats:
+        """Each grid's own estimate, with shape (B, m, k); NaN in an empty cell."""
+        return self.cells.staircases(self._standard(x), levels)
+
+    def cell_of(self, x: Floats, grid: int = 0) -> Ints:
+        """The Voronoi cell of each point (m, d) in one grid."""
+        return project(self.cells.grids[grid], self._standard(x))
+
+    def cell_rows(self, point: Floats, grid: int = 0) -> Ints:
+        """The positions in the sample of the rows whose quantiles one grid gives at a point (d,).
+
+        With `resample="all"`, a row occurs as often as it was drawn.
+        """
+        return self.cells.rows(grid, int(self.cell_of(np.reshape(point, (1, -1)), grid)[0]))
+
+    def _standard(self, x: Floats) -> Floats:
+        return self.cells.layout.scale.apply(x)
+
+
+def fit(
+    sample: Sample,
+    *,
+    seed: int = DEFAULT_SEED,
+    standardize: bool = True,
+    n_cells: int | None = None,
+    n_grids: int = DEFAULT_GRIDS,
+    resample: str = "grids",
+    tuning: str = "cross_validation",
+    p: float = 2,
+) -> Quantization:
+    """The mean, over B = `n_grids` grids of N = `n_cells` points, of the quantiles of x's cell.
+
+    Each grid lowers the L^p quantization error of a bootstrap sample. A cell's quantile minimises
+    Σ ρ_α(Y_i − a) over the sample's rows in it, or with `resample="all"` over the bootstrap
+    sample's. N is capped at the number of distinct x, and chosen by `tuning` when None.
+    """
+    n_grids, p = whole_number(n_grids, "n_grids (B)", 1, MAX_GRIDS), _power(p)
+    for name, value, allowed in (("resample", resample, RESAMPLING), ("tuning", tuning, TUNING)):
+        if value not in allowed:
+            raise ValueError(f"{name} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
+    if n_cells is None:
+        n_cells = sample.remember(
+            ("n_cells", tuning, p, seed, standardize),
+            lambda: choose_cells(sample, tuning, p, seed, standardize),
+        )
+    n_cells = _capped(n_cells, sample, standardize)
+    if n_cells * n_grids > MAX_CELLS_IN_ALL:
+        raise ValueError(
+            f"N × B can be at most {MAX_CELLS_IN_ALL:,}, not {n_cells:,} × {n_grids:,}: lower one."
+        )
+
+    def build() -> Cells:
+        whole = resample == "all"
+        grids = train_grids(sample, n_cells, n_grids, p, seed, standardize, whole)
+        counts = (bootstrap_counts(sample, seed, b) for b in range(n_grids)) if whole else None
+        return fill_cells(layout_of(sample, standardize), grids, counts)
+
+    cells = latest(sample, "cells", (n_cells, n_grids, resample, p, seed, standardize), build)
+    y_range = sample.remember("y range", lambda: (float(sample.y.min()), float(sample.y.max())))
+    settings = {"n_cells": n_cells, "n_grids": n_grids, "resample": resample, "tuning": tuning}
+    return Quantization({**settings, "p": p}, cells, y_range)
+
+
+@dataclass(frozen=True)
+class GradientPath:
+    grids: Floats
+    """Shape (steps + 1, N, d), in the units of x: the start, then the grid after each draw."""
+    draws: Floats
+    """Shape (steps, d): draw t turns grid t into grid t + 1."""
+    distortions: Floats
+    """Each grid's L^p quantization error on the sample, in standard deviations of x."""
+
+
+def gradient_path(
+    sample: Sample,
+    n_cells: int,
+    n_steps: int,
+    *,
+    p: float = 2,
+    seed: int = DEFAULT_SEED,
+    standardize: bool = True,
+) -> GradientPath:
+    """One grid's stochastic gradient, a draw at a time, from N distinct x picked at random."""
+    layout, p = layout_of(sample, standardize), _power(p)
+    n_cells = _capped(n_cells, sample, standardize)
+    picked = np.random.default_rng(seed).choice(len(layout.sites), n_cells, replace=False)
+    turns = np.arange(whole_number(n_steps, "n_steps", 1, 100_000))
+    rows = bootstrap_draws(sample, seed, 0, whole=False).take(turns, mode="wrap")
+    path = descend(layout.sites[np.sort(picked)][None], layout.points[rows][None], p, 1)[:, 0]
+    judged = slice(None, None, -(-len(sample) // DISTORTION_ROWS))
+    errors = [distortion(grid, layout.points[judged], p, sample.weights[judged]) for grid in path]
+    return GradientPath(layout.scale.undo(path), sample.x[rows], np.array(errors))
+
+
+def _power(p: float) -> float:
+    if not isinstance(p, Real) or not 1 <= float(p) <= MAX_POWER:
+        raise ValueError(f"p must be a number from 1 to {MAX_POWER}, not {p!r}.")
+    return float(p)
+
+
+def _capped(n_cells: int, sample: Sample, standardize: bool) -> int:
+    n_sites = len(layout_of(sample, standardize).sites)
+    capped = min(whole_number(n_cells, "n_cells (N)", 1), n_sites)
+    return capped if capped <= MAX_CELLS else whole_number(n_cells, "n_cells (N)", 1, MAX_CELLS)

@@ -1,0 +1,83 @@
+"""L^p quantization grids by stochastic gradient, many grids at once."""
+
+import numpy as np
+
+from centilab.numerics.arrays import Floats, Ints, blocks
+
+MOST_WITHOUT_TREE = 256
+
+
+def boundaries(grids: Floats) -> Floats:
+    """Where the cells of rising one-dimensional grids (..., N, 1) meet: shape (..., N − 1)."""
+    return (grids[..., 1:, 0] + grids[..., :-1, 0]) / 2
+
+
+def project(grid: Floats, points: Floats) -> Ints:
+    """The index of each point's nearest grid point. A one-dimensional grid must be rising."""
+    n_cells, dimension = grid.shape
+    if dimension == 1:
+        return boundaries(grid).searchsorted(points[:, 0])
+    if n_cells > MOST_WITHOUT_TREE:
+        from scipy.spatial import KDTree  # Slow to import, and one covariate never needs it.
+
+        return np.asarray(KDTree(grid).query(points)[1])
+    # The tilt settles exact ties the same way however the product below is rounded.
+    offsets = (grid**2).sum(axis=1) / 2 + 1e-13 * np.arange(n_cells)
+    cells = np.empty(len(points), dtype=np.intp)
+    for rows in blocks(len(points), 16 * n_cells):
+        closeness = points[rows] @ grid.T
+        closeness -= offsets
+        cells[rows] = closeness.argmax(axis=1)
+    return cells
+
+
+def distortion(grid: Floats, points: Floats, p: float = 2, weights: Floats | None = None) -> float:
+    """The L^p quantization error: (mean of |x − its nearest grid point|^p)^(1/p)."""
+    distance = np.linalg.norm(points - grid[project(grid, points)], axis=1)
+    return float(np.average(distance**p, weights=weights) ** (1 / p))
+
+
+def starting_grids(sites: Floats, n_cells: int, chances: Floats) -> Floats:
+    """Grids (B, N, d) of different sorted `sites`, given uniform `chances` of shape (B, N + 1).
+
+    One site comes from each of N equal runs, which begin at a random place: so no stretch of x
+    starts bare, and the grids' boundaries do not line up.
+    """
+    edges = np.arange(n_cells + 1) * len(sites) // n_cells
+    picks = edges[:-1] + (chances[:, 1:] * np.diff(edges)).astype(np.intp)
+    turned = (picks + (chances[:, :1] * len(sites)).astype(np.intp)) % len(sites)
+    return sites[np.sort(turned, axis=1)]
+
+
+def gradient_step(grids: Floats, draws: Floats, step: float, p: float) -> Floats:
+    """Move grids (B, N, d) towards their draws (B, M, d): g ← g + γ·|x − g|^(p−2)·(x − g).
+
+    Each draw moves its nearest grid point, never past itself. γ is `step` for a draw at a cell's
+    usual radius, N^(−1/d) in standard units, so that one step size suits every N and p.
+    """
+    n_grids, n_cells, dimension = grids.shape
+    nearest = [project(grid, drawn) for grid, drawn in zip(grids, draws, strict=True)]
+    cells = (np.array(nearest) + n_cells * np.arange(n_grids)[:, None]).ravel()
+    flat = grids.reshape(-1, dimension)
+    towards = draws.reshape(-1, dimension) - flat.take(cells, axis=0)
+    pull = np.full(len(cells), step)
+    if p != 2:
+        radii = np.linalg.norm(towards, axis=1) * n_cells ** (1 / dimension)
+        pull = np.minimum(step * np.maximum(radii, 1e-12) ** (p - 2), 1)
+    moves = np.column_stack([np.bincount(cells, pull * along, len(flat)) for along in towards.T])
+    moves /= np.maximum(np.bincount(cells, pull, len(flat)), 1)[:, None]
+    return grids + moves.reshape(grids.shape)
+
+
+def step_size(draws_per_cell: float) -> float:
+    """γ falls as 1/t, so its sum diverges and its sum of squares does not."""
+    return 1 / (3 + draws_per_cell / 2)
+
+
+def descend(grids: Floats, draws: Floats, p: float, batch: int) -> Floats:
+    """The grids at the start and after each batch of draws (B, T, d): shape (steps + 1, B, N, d)."""
+    path = [grids]
+    for first in range(0, draws.shape[1], batch):
+        step = step_size(first / grids.shape[1])
+        path.append(gradient_step(path[-1], draws[:, first : first + batch], step, p))
+    return np.stack(path)
