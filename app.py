@@ -1,0 +1,37 @@
+"""Centilab's dashboard. Start it with `centilab`, or with `streamlit run app.py`."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+HERE = Path(__file__).resolve().parent
+if (HERE / "lib").is_dir():  # A checkout runs without being installed.
+    sys.path.insert(0, str(HERE / "lib"))
+
+from centilab.dashboard import layout, links, server  # noqa: E402
+
+SECTIONS = {
+    "Build": {"curves": "show_chart", "data": "table", "check": "fact_check", "compare": "balance"},
+    "Use": {"score": "straighten", "references": "menu_book", "export": "download"},
+    "Learn": {"bagging": "scatter_plot", "quantization": "grid_view", "studies": "science"},
+}
+
+
+def main() -> None:
+    layout.set_up_page()
+    pages = {
+        section: [
+            st.Page(HERE / f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
+            for name, icon in icons.items()
+            if (HERE / f"pages/{name}.py").exists()
+        ]
+        for section, icons in SECTIONS.items()
+    }
+    page = st.navigation(pages, expanded=True)
+    links.follow()
+    with layout.errors_as_messages():
+        page.run()
+
+
+app = st.App(main, **server.app_options())

@@ -1,0 +1,89 @@
+"""A dashboard server and a Chromium to drive it, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
+
+ROOT = Path(__file__).resolve().parents[1]
+LAPTOP: ViewportSize = {"width": 1440, "height": 900}
+CENTILAB = ("-m", "centilab", "--no-browser", "--port")
+
+_SETTLED = """() => {
+    const app = document.querySelector('[data-testid=stApp]');
+    const calm = app?.dataset.testScriptState === 'notRunning'
+        && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
+        && !document.querySelector('[data-testid=stSkeleton], .centilab-chart[aria-busy=true]')
+        && [...document.querySelectorAll('.stBidiComponent')].every(
+            (each) => each.querySelector('.centilab-chart'));
+    window.calmSince = calm ? window.calmSince ?? performance.now() : undefined;
+    return performance.now() - window.calmSince > 300;
+}"""
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+
+
+@contextmanager
+def serving(command: Sequence[str] = CENTILAB, folder: Path = ROOT) -> Iterator[Server]:
+    """Run Python with `command` and then a free port, until the block ends."""
+    with socket.create_server(("localhost", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, *command, str(port)],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "lib")},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        while not _answers(port):
+            if process.poll() is not None:
+                raise RuntimeError(f"The server stopped with status {process.returncode}.")
+            time.sleep(0.02)
+        yield Server(f"http://localhost:{port}", process.pid)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection("localhost", port, timeout=120)
+    try:
+        connection.request("GET", "/_stcore/health")
+        return connection.getresponse().status == 200
+    except ConnectionError:
+        return False
+    finally:
+        connection.close()
+
+
+def chromium_path() -> str | None:
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium_path(), args=["--enable-unsafe-swiftshader"]
+        )
+        yield browser
+        browser.close()
+
+
+def settle(page: Page) -> None:
+    """Wait until the script has finished and every chart is drawn."""
+    page.evaluate("window.calmSince = undefined")
+    page.wait_for_function(_SETTLED, polling=50, timeout=180_000)

@@ -1,0 +1,74 @@
+"""`centilab`: start the dashboard."""
+
+import argparse
+import socket
+import threading
+import time
+import webbrowser
+from pathlib import Path
+
+DEFAULT_PORT = 8501
+CLASS_UPLOAD_MB = 20
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port",
+        type=int,
+        help=f"the dashboard's port (default: the first free from {DEFAULT_PORT})",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument(
+        "--classroom",
+        metavar="HOST",
+        help="let others on your network visit, at this name or address of your computer; "
+        "there is no password and no encryption",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from streamlit.web import cli
+
+    host = args.classroom or "localhost"
+    port = _free_port(host, args.port)
+    flags = [f"--server.port={port}", f"--server.address={host}", "--server.headless=true"]
+    if args.classroom:
+        flags += [f"--server.allowedHosts={host}", f"--server.maxUploadSize={CLASS_UPLOAD_MB}"]
+    print(f"Centilab is at http://{host}:{port}  (Ctrl+C stops it)", flush=True)
+    if args.classroom:
+        print("Anyone who can reach that address can use it, and nothing sent to it is encrypted.")
+    if not args.no_browser:
+        threading.Thread(target=_open_when_ready, args=(host, port), daemon=True).start()
+    cli.main(["run", str(app_path()), *flags, "--logger.hideWelcomeMessage=true"], "centilab")
+
+
+def app_path() -> Path:
+    """A checkout's app.py, else the copy that a wheel holds."""
+    in_checkout = PACKAGE.parent.name == "lib" and (PACKAGE.parents[1] / "app.py").is_file()
+    return (PACKAGE.parents[1] if in_checkout else PACKAGE / "site") / "app.py"
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    if host in ("0.0.0.0", "::"):
+        raise ValueError("Give --classroom the name or address that visitors will type.")
+    if wanted is not None and not 1 <= wanted <= 65535:
+        raise ValueError(f"The port must lie from 1 to 65535, not {wanted}.")
+    for port in [wanted] if wanted else range(DEFAULT_PORT, DEFAULT_PORT + 100):
+        try:
+            socket.create_server((host, port)).close()
+            return port
+        except OSError as error:
+            cause = error.strerror
+    raise ValueError(f"Cannot listen at {host}:{port}: {cause}.")
+
+
+def _open_when_ready(host: str, port: int) -> None:
+    for _ in range(600):
+        try:
+            socket.create_connection((host, port)).close()
+        except OSError:
+            time.sleep(0.1)
+        else:
+            webbrowser.open(f"http://{host}:{port}")
+            return

@@ -1,0 +1,142 @@
+"""The controls that several pages share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from centilab.dashboard import state, widgets
+from centilab.dashboard.text import plain
+from centilab.reference import centile_sets
+
+MOST_CELLS = 500
+MOST_GRIDS = 200
+TYPED = "Your own"
+
+
+def data_caption() -> None:
+    """Which data the page shows, and how many rows are left out."""
+    data = state.dataset()
+    parts = [f"**{plain(data.name)}**", f"{data.n_used:,} rows"]
+    if unusable := len(data.set_aside) - len(data.excluded):
+        parts.append(f"{unusable:,} set aside (see Data)")
+    if data.excluded:
+        parts.append(f"{len(data.excluded):,} excluded by you (see Check)")
+    if data.roles.weights is not None:
+        parts.append(f"weighted by {plain(data.roles.weights)}")
+    st.caption(" · ".join(parts))
+
+
+def group_picker() -> str:
+    """The chosen group; shows nothing when the data have only one."""
+    data = state.dataset()
+    if len(data.samples) > 1:
+        widgets.pick("group", plain(data.roles.by), {label: label for label in data.samples})
+    return state.group()
+
+
+def subsample_slider(automatic: int, **options: Any) -> int:
+    """k_n, which starts at the data-driven value `automatic`."""
+    rows = state.sample()
+    papers = round(len(rows) ** (rows.dimension / (rows.dimension + 2)))
+    marks = {papers: " (paper's rule)", automatic: " (from the data)"}
+    return widgets.stepped_slider(
+        "bagged_nn.subsample_size",
+        "k_n · subsample size",
+        [*widgets.ladder(len(rows)), papers],
+        automatic,
+        format_func=lambda size: f"{size:,}{marks.get(size, '')}",
+        help="Each bagged predictor is the nearest neighbour in a subsample of k_n rows. A small "
+        f"k_n is smooth, and a large one follows single points. The paper's rule, n^(d/(d+2)), "
+        f"gives {papers:,}.",
+        **options,
+    )
+
+
+def cells_slider(method: str, automatic: int, **options: Any) -> int:
+    """N for a method, which starts at the data-driven value `automatic`."""
+    return widgets.stepped_slider(
+        f"{method}.n_cells",
+        "N · number of cells",
+        [*widgets.ladder(most_cells()), *(n for n in (10, 45) if n <= most_cells())],
+        automatic,
+        format_func=lambda n: f"{n:,}{' (from the data)' if n == automatic else ''}",
+        help="The covariate is cut into N cells, and centiles are taken within each. Few cells "
+        "give flat, steady curves; many follow the data closely, and their noise too.",
+        **options,
+    )
+
+
+def most_cells() -> int:
+    """More cells than distinct values of x would change nothing."""
+    x = state.sample().x
+    return state.remember(
+        "most cells",
+        state.sample(),
+        lambda: min(MOST_CELLS, 1 + int((x[1:] != x[:-1]).any(axis=1).sum())),
+    )
+
+
+def alpha_slider(**options: Any) -> float:
+    level = widgets.slider(
+        "alpha",
+        "α · highlighted centile",
+        0.01,
+        0.99,
+        0.8,
+        step=0.01,
+        help="The share of people below the highlighted curve: 0.97 is the 97th centile.",
+        **options,
+    )
+    return round(level, 10)
+
+
+def grids_slider(method: str, default: int = 50, **options: Any) -> int:
+    """B for a method."""
+    return widgets.slider(
+        f"{method}.n_grids",
+        "B · bootstrap grids",
+        1,
+        MOST_GRIDS,
+        default,
+        help="The cells are placed afresh on each of B bootstrap samples, and the curves averaged. "
+        "One grid gives a staircase; many smooth it.",
+        **options,
+    )
+
+
+def reset_button(*names: str, label: str = "Back to automatic") -> None:
+    """Return the named choices to their defaults; disabled while they are there."""
+
+    def reset() -> None:
+        for name in names:
+            state.choose(name, None)
+
+    untouched = not any(name in state.choices() for name in names)
+    st.button(label, on_click=reset, disabled=untouched, icon=":material/restart_alt:")
+
+
+def centile_picker() -> centile_sets.CentileSet:
+    titles = {
+        name: f"{name}: {', '.join(label.lstrip('P') for label in preset.labels)}"
+        for name, preset in centile_sets.PRESETS.items()
+    }
+    if widgets.pick("centiles", "Centiles", titles | {TYPED: TYPED}) == TYPED:
+        usable = state.choices().get("typed_centiles", "")
+        typed = st.text_input("Your centiles", usable, placeholder="2.5, 50, 97.5", max_chars=300)
+        try:
+            if typed:
+                centile_sets.parse_centiles(typed)
+            state.choose("typed_centiles", typed or None)
+        except ValueError as error:
+            st.error(plain(error))
+    return state.centile_set()
+
+
+def download_button(
+    label: str, make: Callable[[], bytes | str], file_name: str, **options: Any
+) -> None:
+    """`make` runs only on a click, outside the session: it must not call `state`."""
+    st.download_button(
+        label, make, file_name, on_click="ignore", icon=":material/download:", **options
+    )

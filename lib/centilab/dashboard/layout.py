@@ -1,0 +1,48 @@
+"""The frame that every page shares."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from centilab.dashboard.text import plain
+
+_HERE = Path(__file__).parent
+_LOGO = (_HERE / "logo.svg").read_text(encoding="utf-8")
+_STYLE = (_HERE / "style.css").read_text(encoding="utf-8")
+_ICON = _LOGO.replace("128", "32")
+
+
+def set_up_page() -> None:
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=200)
+    st.logo(_LOGO, size="large")
+    st.html(f"<style>{_STYLE}</style>")
+
+
+def columns() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Controls on the left, results on the right."""
+    left, right = st.container(key="two-panes").columns([1, 3], gap="medium")
+    return left, right
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Show a ValueError, which holds a cause that the user can act on, as one message."""
+    try:
+        yield
+    except ValueError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+def live(draw: Callable[[], None]) -> Callable[[], None]:
+    """`st.fragment` for part of a page: its widgets rerun it alone, which is much quicker."""
+
+    @wraps(draw)
+    def guarded() -> None:
+        with errors_as_messages():
+            draw()
+
+    return st.fragment(guarded)

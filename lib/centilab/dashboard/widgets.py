@@ -1,0 +1,91 @@
+"""Widgets that show a named choice (see `state.choose`).
+
+A choice outlives a change of page, joins the link to a simulated demo, and returns to its default
+with new data. It may come from a link, so each widget checks it against what it offers.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import streamlit as st
+
+from centilab.dashboard import state
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+
+def slider(
+    name: str, label: str, low: Number, high: Number, default: Number, **options: Any
+) -> Number:
+    """A slider of whole numbers if `low` is an int. Other keywords go to `st.slider`."""
+    value = type(low)(min(max(_chosen_number(name, default), low), high))
+    if low == high:
+        st.select_slider(label, [low, low], disabled=True, key=f"{name} fixed")
+        return value
+    st.slider(
+        label, low, high, **_showing(name, value, (low, high, options.get("step"))), **options
+    )
+    return value
+
+
+def stepped_slider(
+    name: str, label: str, steps: Sequence[Number], default: Number, **options: Any
+) -> Number:
+    """A slider over uneven steps, such as a `ladder`. The default is always one of them."""
+    offered = sorted({*steps, default})
+    value = type(default)(min(max(_chosen_number(name, default), offered[0]), offered[-1]))
+    offered = sorted({*offered, value})
+    if len(offered) == 1:
+        offered, options = offered * 2, options | {"disabled": True}
+    st.select_slider(label, offered, **_showing(name, value, offered), **options)
+    return value
+
+
+def ladder(highest: int, lowest: int = 1) -> list[int]:
+    """Whole numbers in even ratios, so that one slider serves both small and large values."""
+    return np.unique(np.geomspace(lowest, highest, 80).round()).astype(int).tolist()
+
+
+def pick(
+    name: str,
+    label: str,
+    titles: Mapping[T, str],
+    default: T | None = None,
+    *,
+    widget: Callable[..., Any] = st.selectbox,
+    **options: Any,
+) -> T:
+    """One key of `titles`, by default the first. `widget` may be st.radio, st.pills and so on."""
+    keys = list(titles)
+    fallback = keys[0] if default is None else default
+    chosen = state.choices().get(name, fallback)
+    value = next((key for key in keys if key == chosen), fallback)
+    widget(label, keys, format_func=titles.get, **_showing(name, value, dict(titles)), **options)
+    return value
+
+
+def toggle(name: str, label: str, default: bool = False, **options: Any) -> bool:
+    value = bool(state.choices().get(name, default))
+    st.toggle(label, **_showing(name, value, None), **options)
+    return value
+
+
+def _chosen_number(name: str, default: float) -> float:
+    value = state.choices().get(name)
+    return value if isinstance(value, int | float) else default
+
+
+def _showing(name: str, value: Any, offered: Any) -> dict[str, Any]:
+    """The keywords that make a widget show `value`, and record a change as the choice."""
+    if name in state.choices():
+        state.choose(name, value)
+    # Setting a value that the widget has already would pull it back while it is being dragged.
+    offers = st.session_state.setdefault("offered by widgets", {})
+    if name not in st.session_state or (st.session_state[name], offers.get(name)) != (
+        value,
+        offered,
+    ):
+        st.session_state[name], offers[name] = value, offered
+    return {"key": name, "on_change": lambda: state.choose(name, st.session_state[name])}

@@ -1,0 +1,148 @@
+"""What a centile chart shows, described once for the screen and for print."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from centilab.numerics.arrays import Bools, Floats
+from centilab.output.theme import number
+from centilab.reference.centile_sets import CentileSet
+from centilab.reference.curves import Curves
+from centilab.reference.support import FEWEST_BEYOND
+
+N_POINTS = 201
+BAND_LEVEL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Centile:
+    label: str
+    level: float
+    values: Floats
+    """At the chart's x: NaN where there are no data, and the detection limit where under it."""
+    weak: Bools
+    """Where too few observations lie nearby to bear it out."""
+    under_limit: Bools
+    band: tuple[Floats, Floats] | None = None
+
+    @property
+    def firm_part(self) -> Floats:
+        """The values to draw as a full line; NaN elsewhere."""
+        return np.where(self.weak | self.under_limit, np.nan, self.values)
+
+    @property
+    def weak_part(self) -> Floats:
+        """The values to draw as a dotted line, reaching one point further to meet the full one."""
+        reach = np.convolve(self.weak, np.ones(3), "full")[1:-1] > 0
+        return np.where(reach & ~self.under_limit, self.values, np.nan)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Other curves to draw over a chart. Their x is `x_scale` × (the chart's x + `x_shift`)."""
+
+    name: str
+    curves: Curves
+    x_scale: float = 1.0
+    x_shift: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class CentileChart:
+    """Titles and names are plain text: each renderer escapes them in its own way."""
+
+    x: Floats
+    centiles: tuple[Centile, ...]
+    x_title: str = ""
+    y_title: str = ""
+    gaps: tuple[tuple[float, float], ...] = ()
+    detection_limit: float | None = None
+    overlay_name: str = ""
+    overlay: tuple[Centile, ...] = ()
+    visits: tuple[Floats, Floats] | None = None
+    """One person's x and y, to be joined in order."""
+
+    @property
+    def notes(self) -> list[str]:
+        """Why some stretches look different, in sentences to print under the chart."""
+        notes = []
+        if weak := [c.label for c in self.centiles if (c.weak & np.isfinite(c.values)).any()]:
+            notes.append(
+                f"Dotted stretches of {', '.join(weak)}: too few observations lie nearby (fewer "
+                f"than {FEWEST_BEYOND} are expected beyond the centile), so do not rely on them."
+            )
+        if self.gaps:
+            spans = ", ".join(f"from {number(a)} to {number(b)}" for a, b in self.gaps)
+            notes.append(f"There are no data {spans}, so no curves are drawn there.")
+        under = [c.label for c in self.centiles if c.under_limit.any()]
+        if under and self.detection_limit is not None:
+            notes.append(
+                f"Not drawn where below the detection limit of {number(self.detection_limit)}: "
+                f"{', '.join(under)}."
+            )
+        return notes
+
+
+def centile_chart(
+    curves: Curves,
+    centile_set: CentileSet,
+    *,
+    x_title: str = "",
+    y_title: str = "",
+    points: Floats | None = None,
+    along: int = 0,
+    bands: str | None = None,
+    overlay: Overlay | None = None,
+    visits: tuple[Floats, Floats] | None = None,
+) -> CentileChart:
+    """The chart of any curves. `bands` is None, "pointwise" or "simultaneous".
+
+    `points`, of shape (m, d), default to `chart_points(curves)`; with several covariates they are
+    a slice in which only the covariate `along` varies.
+    """
+    points = chart_points(curves) if points is None else points
+    chart = CentileChart(
+        points[:, along],
+        centiles_at(curves, points, centile_set, bands=bands),
+        x_title,
+        y_title,
+        gaps=tuple((start, end) for start, end in curves.support.gaps.tolist()),
+        detection_limit=curves.detection_limit,
+        visits=visits,
+    )
+    if overlay is None:
+        return chart
+    theirs = overlay.x_scale * (points + overlay.x_shift)
+    return replace(
+        chart, overlay_name=overlay.name, overlay=centiles_at(overlay.curves, theirs, centile_set)
+    )
+
+
+def chart_points(curves: Curves, n_points: int = N_POINTS) -> Floats:
+    """Even steps along one covariate, with both edges of every gap: shape (m, 1)."""
+    if curves.dimension != 1:
+        raise ValueError("A centile chart needs one covariate, but these curves have several.")
+    support = curves.support
+    even = np.linspace(support.lower[0], support.upper[0], n_points)
+    return np.union1d(even, support.gaps)[:, None]
+
+
+def centiles_at(
+    curves: Curves, points: Floats, centile_set: CentileSet, *, bands: str | None = None
+) -> tuple[Centile, ...]:
+    if bands not in (None, "pointwise", "simultaneous"):
+        raise ValueError(f"bands must be None, 'pointwise' or 'simultaneous', not {bands!r}.")
+    levels = centile_set.array
+    covered = np.where(curves.has_data(points)[:, None], points, np.nan)
+    floor = -np.inf if curves.detection_limit is None else curves.detection_limit
+    values = curves.quantiles(covered, levels)
+    weak, under = ~curves.well_supported(points, levels), curves.under_limit(values)
+    limits: list[tuple[Floats, Floats] | None] = [None] * len(levels)
+    if bands:
+        both = curves.bands(covered, levels, level=BAND_LEVEL, simultaneous=bands == "simultaneous")
+        lower, upper = np.maximum(both, floor)
+        limits = list(zip(lower.T, upper.T, strict=True))
+    return tuple(
+        Centile(label, level, np.maximum(values[:, k], floor), weak[:, k], under[:, k], limits[k])
+        for k, (label, level) in enumerate(zip(centile_set.labels, centile_set.levels, strict=True))
+    )

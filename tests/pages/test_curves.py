@@ -1,0 +1,2 @@
+def test_opens(open_page):
+    assert open_page().charts["curves"]
