@@ -54,11 +54,6 @@ def read_columns(table: pd.DataFrame, roles: Roles) -> Columns:
     return Columns(numbers, groups, subjects, first[~first.index.duplicated()].sort_index())
 
 
-def codes_to_ask_about(table: pd.DataFrame, roles: Roles) -> dict[str, dict[float, int]]:
-    """By column, the numbers that look like missing codes, each with its count."""
-    return _likely_codes(_numbers(table, roles), roles, _filtered_out(table, roles).index)
-
-
 def _column_numbers(table: pd.DataFrame, roles: Roles, name: str) -> Numbers:
     if not roles.is_computed(name):
         return to_numbers(table[name], detection_limits=name == roles.y)
@@ -114,4 +109,4 @@ def _ask_about_codes(found: dict[str, dict[float, int]], roles: Roles) -> None:
     ]
     if unanswered:
         text = f"These values look like codes for a missing measurement: {', '.join(unanswered)}."
-        raise Question(text, "missing_codes")
+        raise Question(text, "missing_codes", found)

@@ -154,7 +154,8 @@ def make_dataset(
 
     Raises a `Question`, which is a ValueError, where that would take a guess.
     """
-    table = table.reset_index(drop=True)
+    if not table.index.equals(pd.RangeIndex(len(table))):
+        table = table.reset_index(drop=True)
     roles = roles.spelt_as_in(table)
     samples, set_aside = _split(table, roles, frozenset())
     return Dataset(

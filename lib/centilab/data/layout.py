@@ -15,7 +15,8 @@ EDGE_ROWS = 100
 
 _FIGURE = re.compile(r"[<>≤≥= '+−-]*[.,]?\d[\d.,:/'’ eET+-]*")
 _SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|mean|average|median|sd|min|max|count|summe|gesamt|mittelwert|moyenne)\W*"
+    r"(grand )?(totals?|sum|mean|average|median|sd|min|max|count"
+    r"|summe|gesamt|mittelwert|moyenne)\W*"
 )
 
 

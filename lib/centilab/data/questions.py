@@ -5,12 +5,16 @@ class Question(ValueError):
     """The data can be read in more than one way, and a guess could give wrong centiles.
 
     `option` names the keyword that answers it; the command-line option is spelt alike.
+    `codes` holds, by column, each likely missing code and its count.
     """
 
-    def __init__(self, text: str, option: str) -> None:
+    def __init__(
+        self, text: str, option: str, codes: dict[str, dict[float, int]] | None = None
+    ) -> None:
         super().__init__(text, option)
         self.text = text
         self.option = option
+        self.codes = codes or {}
 
     def __str__(self) -> str:
         return f"{self.text} {_HOW_TO_ANSWER[self.option]}"

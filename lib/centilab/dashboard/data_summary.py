@@ -1,0 +1,69 @@
+"""What the data hold: the count of rows, a first look, and the rows that were set aside."""
+
+import pandas as pd
+import streamlit as st
+
+from centilab.dashboard import chart, controls
+from centilab.dashboard.text import plain
+from centilab.data.cells import as_text
+from centilab.data.dataset import Dataset
+from centilab.output import figures, theme
+from centilab.output.spreadsheets import to_csv
+from centilab.output.titles import with_unit
+
+PREVIEW_ROWS = 100
+PREVIEW_COLUMNS = 60
+MOST_POINTS = 6_000
+
+
+def summary(data: Dataset) -> None:
+    counts = {"Rows read": len(data.table), "Used": data.n_used, "Set aside": len(data.set_aside)}
+    with st.container(horizontal=True, gap="large"):
+        for label, count in counts.items():
+            st.metric(label, f"{count:,}", width="content")
+    for note in data.notes:
+        st.caption(plain(note))
+    _scatter(data)
+    if len(data.set_aside):
+        reasons = data.set_aside.value_counts()
+        st.dataframe(
+            pd.DataFrame({"Set aside because": reasons.index, "Rows": reasons.to_numpy()}),
+            hide_index=True,
+        )
+        controls.download_button(
+            "Rows set aside, with reasons",
+            lambda: to_csv(data.set_aside_table(), for_excel=True),
+            "rows-set-aside.csv",
+        )
+    preview(data.table)
+    if data.credit:
+        st.caption(plain(data.credit))
+
+
+def preview(table: pd.DataFrame) -> None:
+    shown = table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    # As text, each cell shows exactly as it was read: 007, 2020-03-01, or nothing.
+    cells = shown.astype(object).map(
+        lambda c: as_text(float(f"{c:.7g}") if isinstance(c, float) else c)
+    )
+    st.dataframe(cells.set_axis(cells.index + 1), height=min(250, 38 + 35 * len(cells)))
+    if shown.shape != table.shape:
+        st.caption(
+            f"The first {len(shown):,} of {len(table):,} rows, and {shown.shape[1]:,} of "
+            f"{table.shape[1]:,} columns."
+        )
+
+
+def _scatter(data: Dataset) -> None:
+    traces = []
+    for place, (label, sample) in enumerate(data.samples.items()):
+        colour = theme.SERIES[place % len(theme.SERIES)]
+        rows = figures.thinning(len(sample), MOST_POINTS // len(data.samples))
+        traces.append(figures.cloud(sample.x[rows, 0], sample.y[rows], colour=colour))
+        if label:
+            name = f"{label} ({len(sample):,})"
+            traces.append(figures.markers([None], [None], name, colour=colour))
+    titles = with_unit(data.x_names[0], data.age_unit), with_unit(data.y_name, data.y_unit)
+    figure = figures.figure(traces, *titles)
+    view = (data.name, data.roles, data.simulation)
+    chart.show(figure, key="data", height=330, label="The rows that are used", view=view)
