@@ -1,0 +1,7 @@
+"""`python -m centilab` is the `centilab` command."""
+
+import sys
+
+from centilab.cli import main
+
+sys.exit(main())

@@ -1,0 +1,65 @@
+"""The `centilab` command: the dashboard, and the same work without a browser."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+COMMANDS = {
+    "fit": "fit centile curves to a file, and print them as CSV",
+    "score": "print a file's rows with their centiles and z-scores",
+    "export": "write tables and charts from a saved or published reference",
+}
+"""Each is a module here with `add_options(parser)` and `run(args)`, imported only when asked for."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. Bad input gives one message on standard error."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = words.pop(0) if words and words[0] in COMMANDS else None
+    parser = _Parser(name)
+    try:
+        command = import_module(f"centilab.cli.{name or 'launcher'}")
+        command.add_options(parser)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            command.run(parser.parse_args(words))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python's last flush must not complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError, MemoryError) as error:
+        tell(f"{parser.prog}: {_cause(error)}")
+        return 1
+    return 0
+
+
+def tell(*notes: str) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f'"{error.filename}": {error.strerror}.' if error.filename else f"{error.strerror}."
+    return "There is not enough memory for this." if isinstance(error, MemoryError) else str(error)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, name: str | None) -> None:
+        listed = "".join(f"\n  centilab {each:<8}{what}" for each, what in COMMANDS.items())
+        super().__init__(
+            prog=f"centilab {name or ''}".strip(),
+            description=COMMANDS[name] if name else "open the dashboard in a browser",
+            epilog=None if name else f"other commands (each has its own --help):{listed}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")

@@ -1,0 +1,74 @@
+"""A smoothed table for fits whose curves are built from single people's measurements."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import ndtr
+
+from centilab.estimators.sample import Sample
+from centilab.numerics import lattice
+from centilab.numerics.arrays import Floats
+from centilab.reference.fitted import FittedCurves
+from centilab.reference.tabulated import Grid
+
+FEWEST_PEOPLE = 10
+"""Nothing in a saved file describes fewer people than this."""
+BLUR = 0.2
+"""The SD, in z, of the kernel that mixes each centile with those around it."""
+_Z = np.linspace(-3, 3, 25)
+_FINE_Z = np.linspace(-4, 4, 161)
+_PROBE_SHARES = (np.arange(5) + 0.5) / 5
+
+
+def smoothed_grid(curves: FittedCurves) -> Grid:
+    """The curves averaged within bands of x, then blurred across centiles."""
+    x = curves.sample.x[:, 0]
+    runs = pairwise(_band_edges(curves.sample))
+    probes = np.array([np.quantile(x[a:b], _PROBE_SHARES, method="nearest") for a, b in runs])
+    table = curves.quantiles(probes.ravel(), ndtr(curves.z_lattice))
+
+    def by_band(z: Floats) -> Floats:
+        values = lattice.values_at(table, curves.z_lattice, z, curves.floor)
+        return values.reshape(*probes.shape, len(z))
+
+    kernel = np.exp(-0.5 * ((_FINE_Z[:, None] - _Z) / BLUR) ** 2)
+    values = by_band(_FINE_Z).mean(axis=1) @ (kernel / kernel.sum(axis=0))
+    # A value that many share, such as 0, is nobody's secret, and must keep its mid-centile.
+    usual = np.median(by_band(_Z), axis=1)
+    shared = _common_values(curves.sample, max(FEWEST_PEOPLE, len(x) // 20))
+    values = np.sort(np.where(np.isin(usual, shared), usual, values), axis=1)
+
+    centres = np.clip(probes.mean(axis=1), probes[:, 0], probes[:, -1])
+    knots = np.union1d(centres, x[[0, -1]])
+    rows = Grid(centres, _Z, values).rows_at(knots)
+    if len(centres) > 1:
+        # Out to the youngest and oldest, follow the median's trend and not their own values.
+        slopes = np.diff(values[:, len(_Z) // 2]) / np.diff(centres)
+        rows[0] += slopes[0] * (knots[0] - centres[0])
+        rows[-1] += slopes[-1] * (knots[-1] - centres[-1])
+    return Grid(knots, _Z, np.maximum(rows, curves.floor))
+
+
+def passes_through_rows(curves: FittedCurves) -> bool:
+    """Whether most people's values lie exactly on the curves, as when each cell is one age."""
+    some = curves.sample.thinned(300, np.random.default_rng(0))
+    table = curves.quantiles(some.x, ndtr(curves.z_lattice))
+    on_a_curve = np.isclose(table, some.y[:, None], rtol=1e-10, atol=0).any(axis=1)
+    rare = ~np.isin(some.y, _common_values(curves.sample, FEWEST_PEOPLE))
+    return bool(np.mean(on_a_curve & rare) > 0.5)
+
+
+def _common_values(sample: Sample, fewest: int) -> Floats:
+    values, counts = np.unique(sample.y, return_counts=True)
+    return values[counts >= fewest]
+
+
+def _band_edges(sample: Sample) -> list[int]:
+    """Rows at which to cut the sample into narrow bands of x that each hold enough people."""
+    x = sample.x[:, 0]
+    cuts = np.union1d(np.linspace(x[0], x[-1], 61), np.quantile(x, np.linspace(0, 1, 41)))
+    edges = [0]
+    for row in [*np.searchsorted(x, cuts).tolist(), len(x)]:
+        if len(np.unique(sample.units[edges[-1] : row])) >= FEWEST_PEOPLE:
+            edges.append(row)
+    return [*edges[:-1], len(x)]

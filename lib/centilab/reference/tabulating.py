@@ -1,0 +1,117 @@
+"""Turning a fit into a table that scores as the fit does, and holds none of its rows."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from centilab.numerics import lattice
+from centilab.numerics.arrays import Floats
+from centilab.reference.fitted import FittedCurves
+from centilab.reference.smoothing import FEWEST_PEOPLE, passes_through_rows, smoothed_grid
+from centilab.reference.support import LineSupport
+from centilab.reference.tabulated import BAND_LEVELS, BandTable, Departure, Grid, TabulatedCurves
+
+AIM = 0.002
+"""The largest error in z allowed at a probe, which leaves room for 0.005 between probes."""
+MAX_KNOTS = 4000
+TAIL_Z = np.array([-20.0, -8.0, -4.0, 4.0, 8.0, 20.0])
+_PROBE_SHARES = np.array([0.2, 0.5, 0.8])
+
+
+def tabulate(curves: FittedCurves, *, bands: bool) -> TabulatedCurves:
+    sample, support = curves.sample, curves.support
+    if not isinstance(support, LineSupport):
+        raise ValueError(f"Saving covers one covariate, and these curves have {sample.dimension}.")
+    if sample.n_units < FEWEST_PEOPLE:
+        raise ValueError(
+            f"Curves from {sample.n_units} people would give away their measurements: "
+            f"saving needs at least {FEWEST_PEOPLE} in each group."
+        )
+    smoothed = curves.method.stepwise or passes_through_rows(curves)
+    grid = smoothed_grid(curves) if smoothed else _faithful_grid(curves)
+    grid = Grid(grid.x, grid.z, _shortened(grid.values))
+    return TabulatedCurves(
+        grid,
+        curves.floor,
+        support,
+        _departure(curves, grid, smoothed),
+        curves.detection_limit,
+        _band_table(curves, grid) if bands else None,
+        curves.settings,
+        {"rows": len(sample), "subjects": sample.n_units},
+        whole_x=not np.any(sample.x % 1),
+    )
+
+
+def _live_grid(curves: FittedCurves, x: Floats) -> Grid:
+    return Grid(x, curves.z_lattice, curves.quantiles(x, ndtr(curves.z_lattice)))
+
+
+def _faithful_grid(curves: FittedCurves) -> Grid:
+    """Halve each stretch of x until a straight line across it scores as the fit does."""
+    lower, upper = curves.support.lower[0], curves.support.upper[0]
+    grid = _live_grid(curves, np.unique(np.linspace(lower, upper, 33)))
+    starts, ends = grid.x[:-1], grid.x[1:]
+    while len(starts) and len(grid.x) < MAX_KNOTS:
+        probes = starts[:, None] + np.outer(ends - starts, _PROBE_SHARES)
+        live = _live_grid(curves, probes.ravel())
+        x, y = _probe_values(live, _every_stretch(live.z), curves.floor)
+        errors = np.abs(grid.z_scores(x, y, curves.floor) - live.z_scores(x, y, curves.floor))
+        worst = errors.reshape(len(starts), -1).max(axis=1)
+        # A jump never straightens, so stop at a sliver: narrower where growth is fastest.
+        sliver = np.maximum(2e-5 * (starts - lower), 1e-13 * (upper - lower + np.abs(starts)))
+        failed = np.flatnonzero((worst > AIM) & (ends - starts > sliver))
+        failed = failed[: MAX_KNOTS - len(grid.x)]
+        middles = probes[failed, 1]
+        places = np.searchsorted(grid.x, middles)
+        rows = live.values[len(_PROBE_SHARES) * failed + 1]
+        grid = Grid(
+            np.insert(grid.x, places, middles), grid.z, np.insert(grid.values, places, rows, axis=0)
+        )
+        starts, ends = np.sort([*starts[failed], *middles]), np.sort([*middles, *ends[failed]])
+    return grid
+
+
+def _every_stretch(z: Floats) -> Floats:
+    """One z-score between each pair of lattice points, and some far into the tails."""
+    return np.concatenate([(z[:-1] + z[1:]) / 2, TAIL_Z])
+
+
+def _probe_values(grid: Grid, z: Floats, floor: float) -> tuple[Floats, Floats]:
+    return np.repeat(grid.x, len(z)), lattice.values_at(grid.values, grid.z, z, floor).ravel()
+
+
+def _departure(curves: FittedCurves, grid: Grid, smoothed: bool) -> Departure:
+    """Measured afresh, at ages spread as the sample's are."""
+    x = np.unique(np.quantile(curves.sample.x[:, 0], np.linspace(0, 1, 200), method="nearest"))
+    live = _live_grid(curves, x)
+    if smoothed:
+        x, y = _probe_values(Grid(x, grid.z, grid.rows_at(x)), np.linspace(-1.88, 1.88, 9), -np.inf)
+    else:
+        x, y = _probe_values(live, _every_stretch(live.z), curves.floor)
+    errors = np.abs(grid.z_scores(x, y, curves.floor) - live.z_scores(x, y, curves.floor))
+    return Departure(smoothed, float(np.median(errors)), float(errors.max()))
+
+
+def _shortened(values: Floats) -> Floats:
+    """Without the digits that no score depends on. Ties stay exact, so that values still hit them."""
+    steps = np.diff(values, axis=1)
+    rounded = _rounded(values, 1e-4 * steps.min(axis=1, where=steps > 0, initial=1e100)[:, None])
+    tied = np.pad(steps == 0, ((0, 0), (1, 0))) | np.pad(steps == 0, ((0, 0), (0, 1)))
+    return np.maximum.accumulate(np.where(tied, values, rounded), axis=1)
+
+
+def _rounded(values: Floats, precision: Floats) -> Floats:
+    scale = 10.0 ** np.clip(np.ceil(-np.log10(np.maximum(precision, 1e-200))), 0, 200)
+    return np.round(values * scale) / scale
+
+
+def _band_table(curves: FittedCurves, grid: Grid) -> BandTable:
+    picked = np.linspace(0, len(grid.x) - 1, 30).round().astype(int)
+    x = np.union1d(grid.x[picked], np.linspace(grid.x[0], grid.x[-1], 17))
+    z = np.linspace(-3, 3, 13)
+    limits = [
+        [curves.bands(x, ndtr(z), level=level, simultaneous=whole) for whole in (False, True)]
+        for level in BAND_LEVELS
+    ]
+    offsets = np.array(limits) - curves.quantiles(x, ndtr(z))
+    return BandTable(x, z, _rounded(offsets, 1e-3 * np.abs(offsets)))
