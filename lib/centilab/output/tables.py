@@ -98,7 +98,9 @@ def _round_points(curves: Curves, groups: Sequence[Curves], age_unit: str | None
     spans = np.ptp([end for c in groups for end in (c.support.lower, c.support.upper)], axis=0)
     most = {1: 40, 2: 12, 3: 6, 4: 4}.get(curves.dimension, 2)
     axes = []
-    for k, (lower, upper) in enumerate(zip(curves.support.lower, curves.support.upper, strict=True)):
+    for k, (lower, upper) in enumerate(
+        zip(curves.support.lower, curves.support.upper, strict=True)
+    ):
         step = round_step(spans[k] or 1.0, most, None if k else age_unit)
         inside = multiples(step, lower, upper)
         axes.append(inside if len(inside) else np.array([(lower + upper) / 2]))

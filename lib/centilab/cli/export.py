@@ -1,0 +1,14 @@
+"""`centilab export`: tables, charts and a report from a saved or published reference."""
+
+from argparse import ArgumentParser, Namespace
+
+from centilab.cli import exports, references
+
+
+def add_options(parser: ArgumentParser) -> None:
+    references.add_options(parser)
+    exports.add_options(parser)
+
+
+def run(args: Namespace) -> None:
+    exports.run(args, references.open_reference(args))

@@ -1,0 +1,195 @@
+"""The options that choose tables, charts and reports, shared by `fit` and `export`."""
+
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from centilab.cli import tell
+from centilab.data.dataset import Dataset
+from centilab.data.groups import match_groups
+from centilab.output.spreadsheets import to_csv
+from centilab.output.table_set import TABLE_TITLES, TableOptions, make_table
+from centilab.output.titles import file_names
+from centilab.output.typed import parse_numbers, parse_points, parse_visits
+from centilab.reference.centile_sets import DEFAULT, PRESETS, CentileSet, parse_centiles
+from centilab.reference.reference import Reference
+from centilab.reference.saving import write_atomically
+
+_NAMED_SETS = {name.lower().removeprefix("the ").split()[0]: each for name, each in PRESETS.items()}
+
+
+def add_options(parser: ArgumentParser) -> None:
+    # Before Python 3.14, argparse takes the list in "--at -2,0,2" for an unknown option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    add = parser.add_argument_group("tables").add_argument
+    add("--table", choices=list(TABLE_TITLES), default="centiles", help="the table to print")
+    add(
+        "--centiles",
+        type=_explained(_centile_set),
+        default=DEFAULT,
+        metavar="LIST",
+        help=f"such as 3,50,97, or one of {', '.join(_NAMED_SETS)}",
+    )
+    add(
+        "--at",
+        default="",
+        metavar="AGES",
+        help='such as 2,5,10 or 2:18:0.5; with two covariates, "5,110;10,140"',
+    )
+    add(
+        "--intervals",
+        type=_explained(_percentage),
+        nargs="?",
+        const=0.9,
+        metavar="PERCENT",
+        help="add confidence limits (default: 90)",
+    )
+    numbers = _explained(parse_numbers)
+    add("--band-edges", type=numbers, metavar="AGES", help="for age bands, such as 0,1,5,12,18")
+    add(
+        "--band-coverage",
+        type=_explained(_percentage),
+        default=0.95,
+        metavar="PERCENT",
+        help="the share between an age band's limits (default: 95)",
+    )
+    add = parser.add_argument_group("files").add_argument
+    add("--excel", type=_file(".xlsx"), metavar="FILE", help="every table, as .xlsx")
+    add("--report", type=_file(".html", ".htm"), metavar="FILE", help="a report, as .html")
+    add("--points", action="store_true", help="show individual measurements in the report")
+    add(
+        "--chart",
+        type=_file(".pdf", ".svg", ".png"),
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a printable chart, as .pdf (a page a group), or .svg or .png (a file a group)",
+    )
+    add("--title", default="", metavar="TEXT", help="for the chart and the report")
+    add("--paper", type=str.capitalize, choices=["A4", "Letter"], default="A4")
+    add("--landscape", action="store_true", help="turn the chart's page on its side")
+    add("--chart-ages", type=numbers, metavar="FIRST,LAST", help="chart only these ages")
+    add("--chart-group", metavar="LABEL", help="chart only this group")
+    add(
+        "--visits",
+        type=_explained(parse_visits),
+        metavar="PAIRS",
+        help='one person\'s ages and measurements to plot, such as "2,86.5;3,95"',
+    )
+
+
+def run(args: Namespace, reference: Reference, dataset: Dataset | None = None) -> None:
+    """Write the files, print the table, and tell standard error what goes with it."""
+    at = parse_points(args.at, reference.x_names)
+    options = TableOptions(args.centiles, at, args.intervals, args.band_edges, args.band_coverage)
+    if args.points and not (args.report and dataset):
+        raise ValueError("--points goes with --report, and needs the data: use centilab fit.")
+    if not args.chart and (args.visits or args.chart_ages or args.chart_group):
+        raise ValueError("--visits, --chart-ages and --chart-group go with --chart.")
+    table = make_table(args.table, reference, options)
+    # All are made before any is written, so that a mistake in one leaves no half of a set.
+    files = dict(_files(args, reference, dataset, options))
+    for path in files:
+        if path.exists() and any(path.samefile(source) for source in _inputs(args)):
+            raise ValueError(f'"{path}" is the file that was read, which would be lost.')
+    for path, content in files.items():
+        write_atomically(path, content)
+        tell(f"Wrote {path}.")
+    tell(*table.notes)
+    sys.stdout.buffer.write(to_csv(table.frame))
+
+
+def _inputs(args: Namespace) -> list[Path]:
+    given = vars(args)
+    names = [given.get("file"), given.get("reference"), *given.get("also", [])]
+    return [Path(name) for name in names if name and Path(name).is_file()]
+
+
+def _files(
+    args: Namespace, reference: Reference, dataset: Dataset | None, options: TableOptions
+) -> Iterator[tuple[Path, bytes]]:
+    # Imported only when asked for: Matplotlib takes longer to load than most fits take to run.
+    if args.chart:
+        yield from _charts(args, reference)
+    if args.excel:
+        from centilab.output.workbook import workbook
+
+        yield args.excel, workbook(reference, dataset, options)
+    if args.report:
+        from centilab.output.report import report
+
+        sources = [path for path in _inputs(args) if dataset or path.suffix == ".json"]
+        path = str(sources[0]) if sources and not vars(args).get("reference_age_unit") else None
+        html = report(reference, dataset, options, title=args.title, points=args.points, path=path)
+        yield args.report, html
+
+
+def _charts(args: Namespace, reference: Reference) -> Iterator[tuple[Path, bytes]]:
+    from centilab.output.printable import Layout, printable_chart
+
+    group = next(iter(reference)) if len(reference) == 1 else None
+    if args.chart_group is not None:
+        matched = match_groups(pd.Series([args.chart_group], name="--chart-group"), reference)
+        group = matched.iloc[0] if matched.notna().all() else args.chart_group
+    if args.visits and group is None:
+        raise ValueError(f"Say whose the visits are with --chart-group: {', '.join(reference)}.")
+    visits = {group: args.visits} if args.visits and group is not None else None
+    layout = Layout(args.paper, args.landscape, args.title, args.chart_ages)
+    for path in args.chart:
+        kind = path.suffix[1:].lower()
+        parts: dict[str | None, Path] = {group: path}
+        if group is None and kind != "pdf":
+            parts = {
+                label: path.with_stem(s) for label, s in file_names(reference, path.stem).items()
+            }
+        for label, target in parts.items():
+            yield (
+                target,
+                printable_chart(
+                    reference,
+                    args.centiles,
+                    file_type=kind,
+                    layout=layout,
+                    group=label,
+                    visits=visits,
+                ),
+            )
+
+
+def _centile_set(text: str) -> CentileSet:
+    return _NAMED_SETS.get(text.lower()) or parse_centiles(text)
+
+
+def _percentage(text: str) -> float:
+    numbers = parse_numbers(text.removesuffix("%"))
+    if len(numbers) != 1 or not 50 <= numbers[0] < 100:
+        raise ValueError("Give a percentage from 50 to under 100, such as 90.")
+    return numbers[0] / 100
+
+
+def _file(*suffixes: str) -> Callable[[str], object]:
+    def checked(text: str) -> Path:
+        path = Path(text)
+        if path.suffix.lower() not in suffixes:
+            raise ValueError(f"The file's name must end in {' or '.join(suffixes)}.")
+        if not path.parent.is_dir():
+            raise ValueError(f'There is no folder "{path.parent}".')
+        return path
+
+    return _explained(checked)
+
+
+def _explained(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse would replace a ValueError's cause with "invalid value"."""
+
+    def parse_argument(text: str) -> object:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error).rstrip(".")) from None
+
+    return parse_argument

@@ -1,0 +1,50 @@
+"""Column names as words for an axis or a heading."""
+
+import re
+from collections.abc import Iterable
+
+from centilab.data.headers import age_unit_in, mentions, words_of
+from centilab.reference.reference import Reference
+
+
+def bare_name(name: str, unit: str | None) -> str:
+    """The name without its unit: "height_cm" gives "Height"."""
+    if unit:
+        name = re.sub(rf"(?i)(?<=\S)[\s_.]+(in[\s_])?[(\[]?{re.escape(unit)}[)\]]?$", "", name)
+    if re.fullmatch(r"[a-z]{3,}(_[a-z]+)*", name):
+        return "BMI" if name == "bmi" else name.replace("_", " ").capitalize()
+    return name
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    """The name and its unit, once: "height_cm" gives "Height (cm)"."""
+    return f"{bare_name(name, unit)} ({unit})" if unit else bare_name(name, unit)
+
+
+def is_plain_age(reference: Reference) -> bool:
+    """Whether x is an age in a known unit, under a name that says nothing more."""
+    words = [word for word in words_of(reference.x_name) if not age_unit_in(f"age {word}")]
+    return reference.age_unit is not None and words in (["age"], ["age", "in"])
+
+
+def subject_of(reference: Reference) -> str:
+    """Such as "Height for age"."""
+    y = bare_name(reference.y_name, reference.y_unit)
+    if len(reference.x_names) == 1 and is_plain_age(reference):
+        return f"{y} for age"
+    return f"{y} by {' and '.join(reference.x_names)}"
+
+
+def group_title(reference: Reference, label: str) -> str:
+    """A label such as "female" speaks for itself; one such as "2" needs its column's name."""
+    if not label or mentions(label, "female male girl girls boy boys women men"):
+        return bare_name(label, None)
+    return f"{reference.by}: {label}"
+
+
+def file_names(labels: Iterable[str], stem: str) -> dict[str, str]:
+    """A safe and distinct file name, without its suffix, for each group."""
+    words = {label: re.sub(r"\W+", "-", label.casefold()).strip("-")[:40] for label in labels}
+    if len(set(words.values())) < len(words):
+        words = {label: f"{place}-{word}" for place, (label, word) in enumerate(words.items(), 1)}
+    return {label: f"{stem}-{word}".removesuffix("-") for label, word in words.items()}

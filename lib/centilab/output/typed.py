@@ -1,0 +1,58 @@
+"""Ages and visits as people type them, on a page or on the command line."""
+
+import math
+import re
+
+import numpy as np
+
+from centilab.numerics.arrays import Floats
+from centilab.output.tables import MAX_AGES
+from centilab.output.ticks import significant
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    """A list such as "0, 0.5, 1 to 18 by 1". A range may also be written 1:18:1."""
+    numbers: list[float] = []
+    compact = re.sub(r"\s*(to|by|:)\s*", ":", text.lower().replace("−", "-"))
+    for word in re.findall(r"[^\s,;]+", compact):
+        try:
+            parts = [float(part) for part in word.split(":")]
+        except ValueError:
+            parts = [math.nan]
+        if len(parts) > 3 or not all(abs(part) < 1e100 for part in parts):
+            raise ValueError(
+                f'Write numbers as "2, 5, 10" or "2 to 18 by 0.5", not "{text[:40].strip()}".'
+            )
+        numbers += parts if len(parts) == 1 else _range(*parts)
+        if len(numbers) > MAX_AGES:
+            raise ValueError(f"A table holds at most {MAX_AGES:,} ages.")
+    return tuple(numbers)
+
+
+def parse_points(
+    text: str, names: tuple[str, ...]
+) -> tuple[float, ...] | tuple[tuple[float, ...], ...] | None:
+    """Ages; or with several covariates, points such as "5, 110; 10, 140". None for no text."""
+    if len(names) == 1:
+        return parse_numbers(text) or None
+    points = tuple(filter(None, map(parse_numbers, text.split(";"))))
+    if any(len(point) != len(names) for point in points):
+        raise ValueError(
+            f"Give each point as {len(names)} numbers ({', '.join(names)}), with semicolons "
+            "between points."
+        )
+    return points or None
+
+
+def parse_visits(text: str) -> tuple[Floats, Floats]:
+    """Ages and measurements, from pairs such as "2, 86.5; 3, 95"."""
+    x, y = np.reshape(parse_points(text, ("age", "measurement")) or (), (-1, 2)).T
+    return x, y
+
+
+def _range(start: float, stop: float, step: float = 1) -> list[float]:
+    if step <= 0 or stop < start:
+        raise ValueError('A range must rise, as in "2 to 18 by 0.5".')
+    n_steps = math.floor(min((stop - start) / step + 1e-9, MAX_AGES))
+    values = np.round(start + step * np.arange(n_steps + 1), 9 - math.floor(math.log10(step)))
+    return significant(values, 15).tolist()
