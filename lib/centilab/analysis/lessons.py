@@ -1,0 +1,63 @@
+"""The data that a paper is taught on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from centilab.data.dataset import Dataset, simulated_dataset
+from centilab.data.simulation import Simulation
+from centilab.estimators.model import DEFAULT_SEED
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Floats
+
+N_POINTS = 301
+N_TEST_POINTS = 200
+MOST_ROWS_SEVERAL = 20_000
+"""With several covariates a fit visits every row, so more would make the sliders slow."""
+
+
+def slice_points(sample: Sample, along: int = 0) -> Floats:
+    """Even steps along one covariate, with any others at their medians: shape (m, d)."""
+
+    def lay_out() -> Floats:
+        x = sample.x[:, along]
+        points = np.tile(np.median(sample.x, axis=0), (N_POINTS, 1))
+        points[:, along] = np.linspace(x.min(), x.max(), N_POINTS)
+        return points
+
+    return sample.remember(("slice", along), lay_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    sample: Sample
+    x_names: tuple[str, ...]
+    y_name: str
+    simulation: Simulation | None
+
+    @property
+    def points(self) -> Floats:
+        """Where the curves are drawn."""
+        return slice_points(self.sample)
+
+    @property
+    def x(self) -> Floats:
+        return self.points[:, 0]
+
+    @cached_property
+    def test_points(self) -> Floats:
+        """Where errors are measured: spread as the rows are."""
+        shares = (np.arange(N_TEST_POINTS) + 0.5) / N_TEST_POINTS
+        return self.sample.x[(shares * len(self.sample)).astype(np.intp)]
+
+
+def lesson_on(data: Dataset, group: str = "") -> Lesson:
+    sample = data.samples[group]
+    if sample.dimension > 1:
+        sample = sample.thinned(MOST_ROWS_SEVERAL, np.random.default_rng(DEFAULT_SEED))
+    return Lesson(sample, data.x_names, data.y_name, data.simulation)
+
+
+def simulated_lesson(simulation: Simulation) -> Lesson:
+    return lesson_on(simulated_dataset(simulation))

@@ -1,0 +1,65 @@
+"""The parts that the pictures of both papers share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from centilab.analysis.lessons import Lesson
+from centilab.numerics.arrays import Floats
+from centilab.output import figures, theme
+from centilab.output.figures import Figure, Trace
+
+MOST_LIT = 400
+
+
+def on_data(lesson: Lesson, traces: Sequence[Trace], **layout: Any) -> Figure:
+    backdrop = figures.cloud(lesson.sample.x[:, 0], lesson.sample.y)
+    return figures.figure([backdrop, *traces], lesson.x_names[0], lesson.y_name, **layout)
+
+
+def wide_and_narrow(main: Figure, beside: Figure) -> Figure:
+    figure = figures.subplots([main, beside])
+    layout = figure["layout"]
+    layout["xaxis"]["domain"], layout["xaxis2"]["domain"] = [0, 0.57], [0.67, 1]
+    layout["margin"] = {"t": 44}
+    return figure
+
+
+def staircases(x: Floats, curves: Floats, name: str, **style: Any) -> Trace:
+    """Step functions of shape (count, m) as one trace, which holds only their corners."""
+    corner = np.ones((len(curves), len(x) + 1), dtype=bool)
+    corner[:, 1:-2] = np.diff(curves)[:, :-1] != 0
+    xs = np.broadcast_to(np.append(x, np.nan), corner.shape)
+    ys = np.column_stack([curves, np.full(len(curves), np.nan)])
+    return figures.line(xs[corner], ys[corner], name, shape="hv", hoverinfo="skip", **style)
+
+
+def dot(
+    x: float, y: float, name: str = "", *, colour: str = theme.HIGHLIGHT, **style: Any
+) -> Trace:
+    return figures.markers(
+        [x], [y], name, colour=colour, **{"size": 13, "symbol": "diamond"} | style
+    )
+
+
+def error_panel(
+    sizes: ArrayLike, traces: Sequence[Trace], titles: tuple[str, str], marks: Mapping[str, int]
+) -> Figure:
+    """Errors against a size on log scales, with an upright line for each of `marks`."""
+    ticks = [m * 10**e for e in range(8) for m in (1, 3) if m * 10**e <= np.max(sizes)]
+    heights = np.concatenate([trace["y"] for trace in traces])
+    shown = heights[heights > 0] if np.any(heights > 0) else np.ones(1)
+    span = [shown.min() / 1.05, shown.max() * 1.05]
+    looks = ((theme.HIGHLIGHT, "solid"), (theme.GREEN, "dash"), (theme.PURPLE, "dot"))
+    rules = [
+        figures.line([size] * 2, span, name, colour=colour, dash=dash, width=1.5, hoverinfo="skip")
+        for (name, size), (colour, dash) in zip(marks.items(), looks, strict=False)
+    ]
+    return figures.figure(
+        [*traces, *rules],
+        *titles,
+        xaxis={"type": "log", "tickvals": ticks, "tickformat": "~s"},
+        yaxis={"type": "log", "tickformat": ".3~g", "nticks": 6},
+    )

@@ -1,0 +1,111 @@
+"""Charlier, Paindaveine and Saracco's paper, a step at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from centilab.analysis.lessons import Lesson, simulated_lesson
+from centilab.analysis.quantization_lesson import cell_errors, on_covariates
+from centilab.dashboard import controls, state, teaching, widgets
+from centilab.dashboard.teaching import Step
+from centilab.data.simulation import Simulation
+from centilab.estimators import quantization
+from centilab.output import lesson_texts as texts
+from centilab.output import quantization_figures as pictures
+from centilab.output.figures import Figure
+
+N_DRAWS = 300
+
+
+def example(simulation: Simulation) -> Lesson:
+    st.caption(f"Shown on a simulated example. {simulation.population.summary}")
+    return state.remember(f"example {simulation}", None, lambda: simulated_lesson(simulation))
+
+
+def paper_figure(draw: Callable[[Lesson], Figure], model: str, lesson: Lesson) -> Figure:
+    shown = lesson if widgets.toggle("figures_on_data", "On the current data") else None
+    rows = shown or example(Simulation(model))
+    return state.remember(f"figure {model}", rows, lambda: draw(rows), progress="Fitting…")
+
+
+def grid(lesson: Lesson) -> Figure:
+    titles = {1: "One", 2: "Two"}
+    dimension = widgets.pick(
+        "grid_dimension", "Covariates", titles, widget=st.radio, horizontal=True
+    )
+    n_cells = widgets.slider("grid_points", "N · grid points", 2, 30, 8)
+    p = widgets.slider("quantization.p", "p · power of the distance", 1.0, 8.0, 2.0, step=0.5)
+    step = teaching.played_slider("grid", "grid_draws", "Draws so far", N_DRAWS)
+    if dimension > lesson.sample.dimension:
+        lesson = example(Simulation(dimension=2, design="centred"))
+    rows = on_covariates(lesson.sample, dimension)
+    path = state.remember(
+        "path", (rows, n_cells, p), lambda: quantization.gradient_path(rows, n_cells, N_DRAWS, p=p)
+    )
+    return pictures.gradient_figure(replace(lesson, sample=rows), path, step)
+
+
+def options() -> dict[str, Any]:
+    chosen = {name: state.option("quantization", name) for name in ("p", "tuning")}
+    return {name: value for name, value in chosen.items() if value is not None}
+
+
+def cells_slider(lesson: Lesson) -> int:
+    automatic = state.remember(
+        "automatic N of the lesson",
+        (lesson, options()),
+        lambda: quantization.fit(lesson.sample, n_grids=1, **options()).settings["n_cells"],
+        progress="Choosing N…",
+    )
+    return controls.cells_slider("quantization", automatic)
+
+
+def cell(lesson: Lesson) -> Figure:
+    point, n_cells = teaching.point_slider(lesson), cells_slider(lesson)
+    level = controls.alpha_slider()
+    model = quantization.fit(lesson.sample, n_cells=n_cells, n_grids=1, **options())
+    st.metric("Rows in this cell", f"{len(model.cell_rows(point)):,}")
+    return pictures.cell_figure(lesson, model, level, point)
+
+
+def average(lesson: Lesson) -> Figure:
+    n_grids, n_cells = controls.grids_slider("quantization"), cells_slider(lesson)
+    level = controls.alpha_slider()
+    controls.reset_button("quantization.n_cells", "quantization.n_grids")
+    model = quantization.fit(lesson.sample, n_cells=n_cells, n_grids=n_grids, **options())
+    return pictures.average_figure(lesson, model, level)
+
+
+def errors(lesson: Lesson) -> Figure:
+    n_cells, p = cells_slider(lesson), options().get("p", 2)
+    controls.reset_button("quantization.n_cells")
+    st.caption("Errors are pooled over centiles from P3 to P97.")
+    found = state.remember(
+        "cell errors", (lesson, p), lambda: cell_errors(lesson, p), progress="Trying every N…"
+    )
+    return pictures.cell_errors_figure(found, n_cells)
+
+
+def figure_one(lesson: Lesson) -> Figure:
+    return paper_figure(pictures.figure_one, "heteroscedastic", lesson)
+
+
+def figure_two(lesson: Lesson) -> Figure:
+    return paper_figure(pictures.figure_two, "cubic", lesson)
+
+
+st.title("Quantiles by optimal quantization")
+controls.data_caption()
+teaching.teach(
+    "quantization",
+    {
+        "figure1": Step("Figure 1: why quantiles", figure_one, *texts.FIGURE_ONE),
+        "grid": Step("The grid", grid, *texts.GRID),
+        "cell": Step("One cell", cell, *texts.CELL, clickable=True),
+        "average": Step("B staircases", average, *texts.STAIRCASES),
+        "figure2": Step("Figure 2: N = 10 and 45", figure_two, *texts.FIGURE_TWO),
+        "errors": Step("Choosing N", errors, *texts.CELL_COUNT),
+    },
+)
