@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from centilab.cli import tell
 from centilab.data.cells import matching_columns, quoted
 from centilab.data.dataset import Dataset, make_dataset
 from centilab.data.dates import DATE_ORDERS
@@ -49,7 +50,7 @@ def add_date_options(parser: ArgumentParser) -> None:
 def add_sex_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sex-codes",
-        type=_sex_codes,
+        type=parse_sex_codes,
         metavar="MALE,FEMALE",
         help="the numbers that stand for male and for female, as in 1,2",
     )
@@ -99,9 +100,9 @@ def dataset_from(args: Namespace) -> Dataset:
     with _naming_sheets(file):
         roles = _roles_from(args, file.table).spelt_as_in(file.table)
     dataset = make_dataset(file.table, roles, name=file.name, reading=file.reading)
-    _tell(*file.notes, dataset.tally)
-    _tell(*(f"  {n:,}: {reason}" for reason, n in dataset.set_aside.value_counts().items()))
-    _tell(*dataset.notes)
+    tell(*file.notes, dataset.tally)
+    tell(*(f"  {n:,}: {reason}" for reason, n in dataset.set_aside.value_counts().items()))
+    tell(*dataset.notes)
     return dataset
 
 
@@ -145,7 +146,7 @@ def _naming_sheets(file: TableFile) -> Iterator[None]:
         ) from None
 
 
-def _sex_codes(text: str) -> SexCodes:
+def parse_sex_codes(text: str) -> SexCodes:
     try:
         male, female = map(int, text.split(","))
     except ValueError:
@@ -159,8 +160,3 @@ def _missing_codes(text: str) -> tuple[str, tuple[float, ...]]:
         return column, tuple(map(float, codes.replace("−", "-").split(",")))
     except ValueError:
         raise ArgumentTypeError("give numbers, as in 999,-99 or height=999") from None
-
-
-def _tell(*notes: str) -> None:
-    for note in notes:
-        print(note, file=sys.stderr)

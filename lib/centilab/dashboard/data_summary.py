@@ -48,10 +48,8 @@ def preview(table: pd.DataFrame) -> None:
     )
     st.dataframe(cells.set_axis(cells.index + 1), height=min(250, 38 + 35 * len(cells)))
     if shown.shape != table.shape:
-        st.caption(
-            f"The first {len(shown):,} of {len(table):,} rows, and {shown.shape[1]:,} of "
-            f"{table.shape[1]:,} columns."
-        )
+        wide = f" and {PREVIEW_COLUMNS} columns" if table.shape[1] > PREVIEW_COLUMNS else ""
+        st.caption(f"Only the first {len(shown):,} rows{wide} are shown.")
 
 
 def _scatter(data: Dataset) -> None:

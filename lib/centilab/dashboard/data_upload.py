@@ -8,11 +8,10 @@ from uuid import uuid4
 import streamlit as st
 
 from centilab.dashboard.text import plain
-from centilab.data.limits import MAX_BYTES
 from centilab.data.reading import DECIMAL_MARKS, Reading, TableFile, read_file
 from centilab.data.text_files import ENCODINGS, SEPARATORS
 
-_FORMATS = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet"
+_FORMATS = "CSV, Excel, OpenDocument, SPSS, Stata, SAS or Parquet"
 _MARKS = {"separator": SEPARATORS, "decimal": DECIMAL_MARKS, "encoding": ENCODINGS}
 _LABELS = {"separator": "Separator", "decimal": "Decimal mark", "encoding": "Encoding"}
 
@@ -39,7 +38,6 @@ def upload(key: str, label: str = "Your file") -> TableFile | None:
         label,
         key=f"{key} uploader",
         on_change=lambda: _take_file(key),
-        help=f"{_FORMATS}, up to {MAX_BYTES // 10**6} MB. It is kept in memory only.",
     )
     with st.expander("Or paste cells"):
         st.text_area(
@@ -51,6 +49,7 @@ def upload(key: str, label: str = "Your file") -> TableFile | None:
         )
     received: _Received | None = st.session_state.get(f"{key} received")
     if received is None:
+        st.caption(f"One measurement a row, as {_FORMATS}. The file is kept in memory only.")
         return None
     _read(received)
     if received.fault:

@@ -17,7 +17,7 @@ MISSING_WORDS = frozenset(
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible characters, and with accents composed."""
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", text)).split())
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\ufeff\u200b]", "", text)).split())
 
 
 def fold(text: str) -> str:

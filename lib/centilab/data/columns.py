@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from centilab.data.cells import MISSING_WORDS, as_text
+from centilab.data.cells import MISSING_WORDS, as_text, quoted
 from centilab.data.dates import ages_from_dates
 from centilab.data.filters import describe_filter, passes
 from centilab.data.groups import to_groups
@@ -65,7 +65,23 @@ def _column_numbers(table: pd.DataFrame, roles: Roles, name: str) -> Numbers:
 
 def _numbers(table: pd.DataFrame, roles: Roles) -> dict[str, Numbers]:
     names = [name for name in (*roles.x, roles.y, roles.weights) if name is not None]
-    return {name: _column_numbers(table, roles, name) for name in names}
+    numbers = {name: _column_numbers(table, roles, name) for name in names}
+    for name in names:
+        if not roles.is_computed(name):
+            _refuse_odd_spelling(table[name], numbers[name])
+    return numbers
+
+
+def _refuse_odd_spelling(column: pd.Series, numbers: Numbers) -> None:
+    """Many cells such as "(0.5)" or "12 kg" are no accident, and are unlike the other rows."""
+    unread = column.iloc[numbers.reasons.index[numbers.reasons.str.endswith("not a number")]]
+    figures = unread[unread.astype("str").str.contains(r"\d")]
+    if len(figures) >= max(10, len(column) / 10):
+        raise ValueError(
+            f'The column "{column.name}" has {len(figures):,} cells that are not plain numbers, '
+            f"such as {quoted(figures[:1])}. Leaving out so many could bias the curves: write "
+            "them as numbers, or choose another column."
+        )
 
 
 def _filtered_out(table: pd.DataFrame, roles: Roles) -> pd.Series:

@@ -236,9 +236,8 @@ def _sample(columns: Columns, roles: Roles, rows: Ints) -> Sample:
 
 
 def _why_too_few(reasons: pd.Series, n_rows: int, roles: Roles) -> str:
+    where = " in a group" if roles.by else ""
+    text = f"At least 2 usable rows{where} are needed, and the table has {n_rows:,} in all."
     counts = reasons.value_counts().head(3)
     causes = "; ".join(f"{reason} ({count:,})" for reason, count in counts.items())
-    text = f"At least 2 usable rows{' in a group' if roles.by else ''} are needed."
-    return f"{text} The table has {n_rows:,}" + (
-        f", with these set aside: {causes}." if causes else "."
-    )
+    return f"{text} Set aside: {causes}." if causes else text

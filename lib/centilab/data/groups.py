@@ -91,7 +91,7 @@ def _is_code(text: str) -> bool:
 
 
 def _keys(texts: list[str]) -> list[str]:
-    keys = [fold(text) for text in texts]
+    keys = [fold(text).rstrip(".") or text for text in texts]
     # Beside H for hombre, M is mujer: it stands for male only where nothing says otherwise.
     if "h" in keys and "f" not in keys:
         return keys

@@ -32,9 +32,8 @@ def names_identifier(name: str) -> bool:
 def is_unit(text: str) -> bool:
     """Whether a cell under a column's name holds only a unit, such as "cm" or "[years]"."""
     known = {*_MEASURE_UNITS, "years", "months", "weeks", "days", "%"}
-    return fold(text) in known or bool(
-        re.fullmatch(r"[(\[].+[)\]]|[a-zµμ]{1,4}/\w{1,3}", text, re.I)
-    )
+    compound = re.fullmatch(r"[(\[].+[)\]]|[a-zµμ]{1,4}/\w{1,3}", text, re.IGNORECASE)
+    return text != "M" and (fold(text) in known or bool(compound))
 
 
 def age_unit_in(name: str) -> str | None:

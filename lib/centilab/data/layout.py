@@ -31,10 +31,8 @@ class Layout:
 
 def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     """Cut the table out of a grid whose empty cells are null and whose rows count from 1."""
-    filled = np.zeros(len(grid), dtype=bool)
-    for column in grid:
-        filled |= grid[column].notna().to_numpy()
-    grid = grid if filled.all() else grid[filled]
+    if (empty := _empty_rows(grid)).size:
+        grid = grid.drop(empty)
     if grid.empty:
         raise ValueError("The file is empty.")
     if header_row is None:
@@ -67,6 +65,14 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     return Layout(table, header_row, notes)
 
 
+def _empty_rows(grid: pd.DataFrame) -> pd.Index:
+    for name in grid:
+        cells = grid[name].astype("str")
+        if (grid := grid[cells.isna() | cells.str.isspace()]).empty:
+            break
+    return grid.index
+
+
 def _texts(rows: pd.DataFrame) -> dict[int, list[str]]:
     cells = rows.to_numpy(dtype=object)
     return {number: list(map(as_text, row)) for number, row in zip(rows.index, cells, strict=True)}
@@ -90,7 +96,8 @@ def _figure_columns(rows: list[list[str]]) -> list[int]:
 
 
 def _is_units(row: list[str]) -> bool:
-    return any(row) and all(is_unit(cell) for cell in row if cell)
+    filled = [cell for cell in row if not is_missing(cell)]
+    return bool(filled) and all(map(is_unit, filled))
 
 
 def _header_row(rows: dict[int, list[str]]) -> int:

@@ -15,6 +15,7 @@ from centilab.numerics.arrays import Bools, Floats
 UNSETTLED = "unsettled numbers"
 """The key in a table's `attrs` of the question, by column, that its reading left open."""
 
+_UNDETECTED = r"<\s*(l?lo[dq]|[dq]l|mdl)|b[dq]l|blo?q|not detected|undetectable"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -39,6 +40,9 @@ def to_numbers(column: pd.Series, *, detection_limits: bool = False) -> Numbers:
         spelt = Spellings(column)
         values = spelt.values(spelt.decimal_mark(set()))
         missing, below, above = spelt.missing, spelt.starts_with("<≤"), spelt.starts_with(">≥")
+        if detection_limits and (measured := values[values > 0]).size:
+            # A limit that is not stated can be no higher than the lowest value reported.
+            values[spelt.undetected], below = measured.min(), below | spelt.undetected
     faults = {
         "is missing": missing,
         "is not a number": ~(np.abs(values) <= LARGEST_VALUE),
@@ -100,6 +104,10 @@ class Spellings:
             for mark, other in _OTHER_MARK.items()
             if np.any(~np.isnan(self._read[mark]) & np.isnan(self._read[other]))
         }
+
+    @cached_property
+    def undetected(self) -> Bools:
+        return self._cells.str.fullmatch(_UNDETECTED, case=False).to_numpy()[self._places]
 
     def starts_with(self, signs: str) -> Bools:
         return self._cells.str.startswith(tuple(signs)).to_numpy()[self._places]

@@ -36,9 +36,10 @@ def detect_encoding(data: bytes) -> str:
 def opening_lines(data: bytes, encoding: str) -> str:
     """The first lines as text. Refuses what is plainly no table."""
     text = data[:_SAMPLE_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
-    if re.search(r"[\x00-\x08]|^\s*(%PDF|\{|\[\s*[{\[]|<[!?a-zA-Z][^<>]*>\s*<)", text):
+    is_binary = len(re.findall(r"[\x00-\x08]", text)) > len(text) / 100
+    if is_binary or re.search(r"^\s*(%PDF|\{|\[\s*[{\[]|<[!?a-zA-Z][^<>]*>\s*<)", text):
         raise ValueError(NOT_A_TABLE)
-    lines = filter(str.strip, io.StringIO(text, newline=None))
+    lines = filter(str.strip, io.StringIO(text.replace("\0", ""), newline=None))
     return "".join(islice(lines, EDGE_ROWS))
 
 
