@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from centilab.cli.inputs import _sex_codes
+from centilab.cli.inputs import parse_sex_codes
 from centilab.data.lms_tables import SEXES, read_lms_table
 from centilab.reference.lms_curves import TAIL_RULES
 from centilab.reference.published import CHARTS, published_reference
@@ -27,7 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--reference-sex", choices=[*SEXES, "both"], help="whom an LMS table describes")
     add(
         "--reference-sex-codes",
-        type=_sex_codes,
+        type=parse_sex_codes,
         metavar="MALE,FEMALE",
         help="how an LMS table numbers the sexes",
     )
