@@ -87,3 +87,16 @@ def settle(page: Page) -> None:
     """Wait until the script has finished and every chart is drawn."""
     page.evaluate("window.calmSince = undefined")
     page.wait_for_function(_SETTLED, polling=50, timeout=180_000)
+
+
+def drag(page: Page, label: str, stop: float) -> None:
+    """Drag the slider with this label to a share of its track, and let go."""
+    slider = page.get_by_test_id("stSlider").filter(has=page.get_by_role("slider", name=label))
+    thumb, track = slider.get_by_test_id("stSliderThumbValue").bounding_box(), slider.bounding_box()
+    assert thumb and track
+    height = thumb["y"] + thumb["height"] + 6
+    page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+    page.mouse.down()
+    page.mouse.move(track["x"] + stop * track["width"], height)
+    page.wait_for_timeout(100)
+    page.mouse.up()

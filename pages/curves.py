@@ -1,23 +1,46 @@
+"""Curves: the centile chart, live under the four sliders."""
+
 import streamlit as st
 
-from centilab.dashboard import chart, controls, layout, links, state
-from centilab.output import figures
-from centilab.output.centile_chart import centile_chart
-from centilab.output.centile_figure import centile_figure
+from centilab.dashboard import controls, curves_controls, curves_view, layout, links, state
+from centilab.output.spreadsheets import CSV_TYPE, to_csv
+from centilab.output.tables import centile_table
 
 st.title("Curves")
+controls.data_caption()
+curves_controls.method_picker()
+
+# Only the sliders and the chart are live. The other controls rerun the whole page.
 left, right = layout.columns()
 with left:
-    controls.cells_slider("guided", 10)
-    controls.alpha_slider()
+    controls.group_picker()
+    slider_place = st.container()
     controls.centile_picker()
+    view = curves_controls.view_picker()
+    curves_controls.layer_toggles(view)
+    curves_controls.method_options()
+    button_place = st.container(horizontal=True)
+
+
+@layout.live
+def chart_and_sliders() -> None:
+    with slider_place:
+        sliders = curves_controls.sliders()
+    if view == "curves":
+        curves_view.show_curves(sliders)
+    else:
+        curves_view.show_surfaces(sliders, view)
+
+    data, settings, centiles = state.dataset(), state.fit_settings(), state.centile_set()
+    with button_place:
+        controls.download_button(
+            "Table (CSV)",
+            lambda: to_csv(centile_table(data.fit(**settings), None, centiles), for_excel=True),
+            "centiles.csv",
+            mime=CSV_TYPE,
+        )
+        links.share_button()
+
+
 with right:
-    s = state.sample()
-    chart.show(
-        centile_figure(
-            centile_chart(state.curves(), state.centile_set()),
-            extra=[figures.cloud(s.x[:, 0], s.y)],
-        ),
-        key="curves",
-    )
-    links.share_button()
+    chart_and_sliders()

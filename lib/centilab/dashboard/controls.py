@@ -7,6 +7,8 @@ import streamlit as st
 
 from centilab.dashboard import state, widgets
 from centilab.dashboard.text import plain
+from centilab.estimators.bagged_mean import paper_subsample_size
+from centilab.estimators.quantization import DEFAULT_GRIDS
 from centilab.reference import centile_sets
 
 MOST_CELLS = 500
@@ -38,14 +40,13 @@ def group_picker() -> str:
 def subsample_slider(automatic: int, **options: Any) -> int:
     """k_n, which starts at the data-driven value `automatic`."""
     rows = state.sample()
-    papers = round(len(rows) ** (rows.dimension / (rows.dimension + 2)))
-    marks = {papers: " (paper's rule)", automatic: " (from the data)"}
+    papers = paper_subsample_size(len(rows), rows.dimension)
     return widgets.stepped_slider(
         "bagged_nn.subsample_size",
         "k_n · subsample size",
         [*widgets.ladder(len(rows)), papers],
         automatic,
-        format_func=lambda size: f"{size:,}{marks.get(size, '')}",
+        format_func=marking(automatic, papers),
         help="Each bagged predictor is the nearest neighbour in a subsample of k_n rows. A small "
         f"k_n is smooth, and a large one follows single points. The paper's rule, n^(d/(d+2)), "
         f"gives {papers:,}.",
@@ -60,11 +61,16 @@ def cells_slider(method: str, automatic: int, **options: Any) -> int:
         "N · number of cells",
         [*widgets.ladder(most_cells()), *(n for n in (10, 45) if n <= most_cells())],
         automatic,
-        format_func=lambda n: f"{n:,}{' (from the data)' if n == automatic else ''}",
         help="The covariate is cut into N cells, and centiles are taken within each. Few cells "
         "give flat, steady curves; many follow the data closely, and their noise too.",
-        **options,
+        **{"format_func": marking(automatic)} | options,
     )
+
+
+def marking(automatic: float, papers: int | None = None) -> Callable[[float], str]:
+    """Labels for a slider's steps that point out the data-driven one, and the paper's."""
+    marks = {papers: " (paper)", automatic: " (auto)"}
+    return lambda size: f"{size:,.7g}{marks.get(size, '')}"
 
 
 def most_cells() -> int:
@@ -83,7 +89,7 @@ def alpha_slider(**options: Any) -> float:
         "α · highlighted centile",
         0.01,
         0.99,
-        0.8,
+        0.95,
         step=0.01,
         help="The share of people below the highlighted curve: 0.97 is the 97th centile.",
         **options,
@@ -91,7 +97,7 @@ def alpha_slider(**options: Any) -> float:
     return round(level, 10)
 
 
-def grids_slider(method: str, default: int = 50, **options: Any) -> int:
+def grids_slider(method: str, default: int = DEFAULT_GRIDS, **options: Any) -> int:
     """B for a method."""
     return widgets.slider(
         f"{method}.n_grids",

@@ -17,7 +17,7 @@ from centilab.reference import centile_sets
 from centilab.reference.fitted import FittedCurves, fit_sample
 from centilab.reference.reference import Reference
 
-OPENING_DEMO = Simulation()
+OPENING_DEMO = Simulation("girls_height", n=2000)
 LASTING_CHOICES = ("method", "alpha", "centiles", "typed_centiles")
 """These make sense for any data. New data clear all other choices, which may hold their values."""
 

@@ -15,6 +15,9 @@ from centilab.dashboard import state
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
+_NONE = "(default)"
+"""Stands for a key of None, which Streamlit would read as nothing picked."""
+
 
 def slider(
     name: str, label: str, low: Number, high: Number, default: Number, **options: Any
@@ -58,11 +61,12 @@ def pick(
     **options: Any,
 ) -> T:
     """One key of `titles`, by default the first. `widget` may be st.radio, st.pills and so on."""
-    keys = list(titles)
-    fallback = keys[0] if default is None else default
+    fallback = next(iter(titles)) if default is None else default
     chosen = state.choices().get(name, fallback)
-    value = next((key for key in keys if key == chosen), fallback)
-    widget(label, keys, format_func=titles.get, **_showing(name, value, dict(titles)), **options)
+    value = next((key for key in titles if key == chosen), fallback)
+    offered = {_NONE if key is None else key: title for key, title in titles.items()}
+    showing = _showing(name, _NONE if value is None else value, offered)
+    widget(label, list(offered), format_func=offered.get, **showing, **options)
     return value
 
 
@@ -79,8 +83,12 @@ def _chosen_number(name: str, default: float) -> float:
 
 def _showing(name: str, value: Any, offered: Any) -> dict[str, Any]:
     """The keywords that make a widget show `value`, and record a change as the choice."""
+
+    def record(shown: Any) -> None:
+        state.choose(name, None if shown == _NONE else shown)
+
     if name in state.choices():
-        state.choose(name, value)
+        record(value)
     # Setting a value that the widget has already would pull it back while it is being dragged.
     offers = st.session_state.setdefault("offered by widgets", {})
     if name not in st.session_state or (st.session_state[name], offers.get(name)) != (
@@ -88,4 +96,4 @@ def _showing(name: str, value: Any, offered: Any) -> dict[str, Any]:
         offered,
     ):
         st.session_state[name], offers[name] = value, offered
-    return {"key": name, "on_change": lambda: state.choose(name, st.session_state[name])}
+    return {"key": name, "on_change": lambda: record(st.session_state[name])}

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats
-from centilab.output import figures, theme
+from centilab.output import figures, slices, theme
 from centilab.output.centile_chart import Centile, CentileChart
 from centilab.output.figures import Figure, Trace
 
 HOVER = "%{y:.4~g}"
+LABEL_HEIGHT = 0.022
+"""As a share of the height that the curves span."""
 
 
 def centile_figure(
@@ -26,7 +29,6 @@ def centile_figure(
         values = [centile.values for centile in chart.overlay]
         traces.append(sheaf(x, values, chart.overlay_name, colour=theme.OVERLAY, width=1.5))
     traces += extra
-    labels = [_end_label(x, centile, theme.CENTILE) for centile in centiles]
     if highlight:
         name = f"α = {highlight.level:g}"
         traces += _curve(x, highlight, theme.HIGHLIGHT, 3, legend=name)
@@ -37,12 +39,12 @@ def centile_figure(
     if chart.detection_limit is not None:
         shapes.append(figures.rule(y=chart.detection_limit, label="Detection limit"))
     return figures.figure(
-        [*traces, _label_trace([label for label in labels if label])],
+        [*traces, _end_labels(x, centiles)],
         chart.x_title,
         chart.y_title,
         shapes=shapes,
         hovermode="x unified",
-        margin={"r": 56},
+        margin={"r": 40},
         xaxis={"hoverformat": ".4~g"},
     )
 
@@ -51,7 +53,43 @@ def sheaf(x: Floats, curves: Sequence[Floats], name: str, **style: Any) -> Trace
     """Several dashed curves as one trace, with one legend entry and no hover."""
     xs = np.tile(np.append(x, np.nan), len(curves))
     ys = np.concatenate([np.append(values, np.nan) for values in curves])
-    return figures.line(xs, ys, name, dash="5px,4px", hoverinfo="skip", **style)
+    return figures.line(xs, ys, name, **{"dash": "5px,4px", "hoverinfo": "skip"} | style)
+
+
+def data_cloud(
+    sample: Sample, along: int = 0, held: Floats | None = None
+) -> tuple[Trace, list[str]]:
+    """The rows, or those near a slice, as a backdrop; and notes on any that are not in view."""
+    rows = slice(None) if held is None else slices.rows_near(sample, along, held)
+    x, y = sample.x[rows, along], sample.y[rows]
+    cloud = figures.cloud(x, y)
+    notes = (
+        []
+        if held is None
+        else ["Points are the rows nearest this slice; it is blank where there are none."]
+    )
+    if len(cloud["y"]) < len(y):
+        notes.append(f"{len(cloud['y']):,} of the {len(y):,} points are drawn; the fit uses all.")
+    # A slipped decimal point must not squash the whole chart.
+    low, high = np.quantile(y, 0.02, method="higher"), np.quantile(y, 0.98, method="lower")
+    reach = 1.5 * (high - low) if high > low else np.inf
+    in_view = (y >= low - reach) & (y <= high + reach)
+    if far := np.count_nonzero(~in_view):
+        notes.append(
+            f"Far-off points left out of view, but not out of the fit: {far:,} (see Check)."
+        )
+    return cloud | {"y_range": [y[in_view].min(), y[in_view].max()]}, notes
+
+
+def lms_figure(x: Floats, lms: Floats, x_title: str) -> Figure:
+    """L, M and S, given with shape (m, 3), side by side."""
+    panels = [
+        figures.figure(
+            [figures.line(x, values, hoverinfo="x+y")], x_title, yaxis={"tickformat": ".3~g"}
+        )
+        for values in lms.T
+    ]
+    return figures.subplots(panels, ["L · skewness", "M · median", "S · spread"], columns=3)
 
 
 def _shading(x: Floats, centiles: Sequence[Centile]) -> list[Trace]:
@@ -74,17 +112,30 @@ def _curve(x: Floats, centile: Centile, colour: str, width: float, legend: str =
     return traces
 
 
-def _end_label(x: Floats, centile: Centile, colour: str) -> tuple[float, float, str] | None:
-    drawn = np.flatnonzero(np.isfinite(centile.values) & ~centile.under_limit)
-    return (x[drawn[-1]], centile.values[drawn[-1]], centile.label) if len(drawn) else None
+def _end_labels(x: Floats, centiles: Sequence[Centile]) -> Trace:
+    """One trace, which Plotly redraws far faster than annotations.
+
+    A label is always level with its curve: where it would hit another, it moves to a second column.
+    """
+    shown = np.array([np.where(c.under_limit, np.nan, c.values) for c in centiles])
+    room = LABEL_HEIGHT * np.ptp(shown[np.isfinite(shown)]) if np.isfinite(shown).any() else 0
+    columns: tuple[list[float], ...] = ([], [])
+    xs, ys, texts = [], [], []
+    for centile, values in sorted(zip(centiles, shown, strict=True), key=_label_priority):
+        for end in np.flatnonzero(np.isfinite(values))[-1:]:
+            free = [all(abs(values[end] - y) > room for y in column) for column in columns]
+            if any(free):
+                columns[free.index(True)].append(values[end])
+                xs.append(x[end])
+                ys.append(values[end])
+                texts.append("\N{NO-BREAK SPACE}" * (1 + 12 * free.index(True)) + centile.label)
+    style = {"textposition": "middle right", "textfont": {"color": theme.CENTILE, "size": 13}}
+    return figures.line(xs, ys, mode="text", text=texts, cliponaxis=False, **style)
 
 
-def _label_trace(labels: Sequence[tuple[float, float, str]]) -> Trace:
-    """Labels as a trace: Plotly redraws one far faster than as many annotations."""
-    x, y, text = zip(*labels, strict=True) if labels else ((), (), ())
-    style = {"textposition": "middle right", "textfont": {"color": theme.CENTILE, "size": 12}}
-    words = [f"\N{NO-BREAK SPACE}{label}" for label in text]
-    return figures.line(x, y, mode="text", text=words, cliponaxis=False, **style)
+def _label_priority(curve: tuple[Centile, Floats]) -> tuple[bool, float]:
+    """The median first, then from the outside in."""
+    return curve[0].level != 0.5, -abs(curve[0].level - 0.5)
 
 
 def _gap(start: float, end: float) -> dict[str, Any]:

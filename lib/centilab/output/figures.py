@@ -144,33 +144,6 @@ def subplots(
     return {"data": traces, "layout": layout}
 
 
-def animated(
-    still: Figure, frames: Sequence[dict[str, Any]], *, prefix: str = "", milliseconds: int = 80
-) -> Figure:
-    """Add Play, Pause and a step slider that run in the browser.
-
-    Each frame has a `name`, `data` (what changes in each trace) and `traces` (their positions).
-    """
-    jump = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
-    play = jump | {"frame": {"duration": milliseconds}, "fromcurrent": True}
-    buttons = [
-        {"label": "Play", "method": "animate", "args": [None, play]},
-        {"label": "Pause", "method": "animate", "args": [[None], jump]},
-    ]
-    steps = [
-        {"label": frame["name"], "method": "animate", "args": [[frame["name"]], jump]}
-        for frame in frames
-    ]
-    below = {"y": 0, "yanchor": "top", "xanchor": "left", "x": 0}
-    menu = {"type": "buttons", "direction": "left", "showactive": False, "buttons": buttons}
-    slider = {"steps": steps, "currentvalue": {"prefix": escape(prefix)}}
-    controls = {
-        "updatemenus": [below | menu | {"pad": {"t": 72}}],
-        "sliders": [below | slider | {"pad": {"t": 48, "l": 140}}],
-    }
-    return {"data": still["data"], "layout": still["layout"] | controls, "frames": list(frames)}
-
-
 def _scatter(x: ArrayLike, y: ArrayLike, name: str) -> Trace:
     trace = {"type": "scatter", "x": np.asarray(x), "y": np.asarray(y), "name": escape(name)}
     return trace | {"showlegend": bool(name), "hoverinfo": "all" if name else "skip"}

@@ -1,0 +1,183 @@
+"""The controls of the Curves page."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import streamlit as st
+
+from centilab.dashboard import controls, state, widgets
+from centilab.dashboard.text import plain
+from centilab.estimators.bagged_mean import BaggedMean, fit_mean
+from centilab.estimators.quantization import DEFAULT_GRIDS
+from centilab.estimators.registry import DEFAULT_METHOD, METHODS
+from centilab.numerics.arrays import Floats
+from centilab.output import slices
+from centilab.output.ticks import significant
+from centilab.reference.fitted import fit_sample
+
+SIZES = ("subsample_size", "n_cells", "n_grids", "n_neighbours", "bandwidth")
+"""The options that have sliders, which start at data-driven values."""
+SMOOTHNESS = {None: "From the data"} | {
+    factor: f"{words} (×{factor:g})"
+    for factor, words in (
+        (0.01, "Much more detail"),
+        (0.1, "More detail"),
+        (0.3, "A little more detail"),
+        (3, "A little smoother"),
+        (10, "Smoother"),
+        (100, "Much smoother"),
+    )
+}
+AGE_POWERS = {None: "From the data", 1: "None", 0.75: "Power 0.75", 0.5: "Square root"} | {
+    power: f"Power {power}" for power in (0.33, 0.25, 0.1, 1.5, 2)
+}
+RESAMPLING = {"grids": "The grids only (the authors' package)", "all": "Everything (the paper)"}
+TUNING = {"cross_validation": "Cross-validation", "bootstrap": "The paper's bootstrap rule"}
+BANDS = {None: "No bands", "pointwise": "Pointwise", "simultaneous": "Simultaneous"}
+
+
+class Sliders(NamedTuple):
+    alpha: float
+    mean: BaggedMean | None
+
+
+def method_picker() -> None:
+    titles = {name: method.title for name, method in METHODS.items()}
+    options = {"required": True, "label_visibility": "collapsed", "wrap": True}
+    widgets.pick("method", "Method", titles, DEFAULT_METHOD, widget=st.segmented_control, **options)
+
+
+def view_picker() -> str:
+    """ "curves", or with two covariates also "surfaces" or "contours"."""
+    if state.sample().dimension != 2:
+        return "curves"
+    titles = {"surfaces": "3-D", "contours": "Contours", "curves": "Slices"}
+    return widgets.pick("view", "View", titles, widget=st.segmented_control, required=True)
+
+
+def layer_toggles(view: str) -> None:
+    with st.container(horizontal=True):
+        widgets.toggle("points", "Points", True)
+        widgets.toggle("mean", "Mean", True)
+        if state.dataset().simulation and view == "curves":
+            widgets.toggle("truth", "Truth", True)
+
+
+def shows(layer: str) -> bool:
+    return bool(state.choices().get(layer, True))
+
+
+def method_options() -> None:
+    method = METHODS[state.fit_settings()["method"]]
+    with st.expander("Options", icon=":material/tune:"):
+        st.caption(method.summary)
+        for option, label, titles, about in (
+            ("smoothness", "Smoothness", SMOOTHNESS, "A factor on the smooth model's penalty."),
+            ("age_power", "Age transform", AGE_POWERS, "A low power suits fast early change."),
+            ("resample", "The bootstrap resamples", RESAMPLING, "Whether cells' values are too."),
+            ("tuning", "N is chosen by", TUNING, "This sets where the N slider starts."),
+        ):
+            if option in method.options:
+                widgets.pick(f"{method.name}.{option}", label, titles, help=about)
+        widgets.toggle(
+            "bagged_nn.replace",
+            "Subsamples with replacement",
+            True,
+            disabled=state.sample().is_weighted,
+            help="How the k_n rows are drawn. Survey weights need replacement.",
+        )
+        widgets.toggle(
+            "increasing",
+            "Curves never decrease",
+            help="For measures such as height, along the first covariate.",
+        )
+
+
+def sliders() -> Sliders:
+    """k_n, N, α and B, and the size that another method has in their place."""
+    method = METHODS[state.fit_settings()["method"]]
+    has_cells, mean_shown = "n_cells" in method.options, shows("mean")
+    automatic = _automatic_sizes()
+    rows, replace = state.sample(), state.option("bagged_nn", "replace") is not False
+    size = automatic.get("subsample_size") or state.remember(
+        "automatic k_n",
+        (rows, replace),
+        lambda: fit_mean(rows, None, replace).subsample_size,
+        progress="Choosing k_n…",
+    )
+    size = controls.subsample_slider(size, disabled=not mean_shown and method.name != "bagged_nn")
+    idle = {} if has_cells else {"disabled": True, "format_func": lambda _: "not used"}
+    controls.cells_slider(method.name, automatic.get("n_cells", 1), **idle)
+    alpha = controls.alpha_slider()
+    grids = automatic.get("n_grids", DEFAULT_GRIDS)
+    controls.grids_slider(method.name, grids, disabled=not has_cells)
+    _rivals_slider(method.name, automatic)
+    controls.reset_button("bagged_nn.subsample_size", *(f"{method.name}.{name}" for name in SIZES))
+    return Sliders(alpha, fit_mean(rows, size, replace) if mean_shown else None)
+
+
+def _automatic_sizes() -> dict[str, Any]:
+    rows = state.sample()
+    settings = {name: value for name, value in state.fit_settings().items() if name not in SIZES}
+
+    def tune() -> dict[str, Any]:
+        model = fit_sample(rows, **settings).model
+        # A guided model leaves N and B out of its settings while it is automatic.
+        sizes = {name: model.settings.get(name) or getattr(model, name, None) for name in SIZES}
+        return {name: size for name, size in sizes.items() if size}
+
+    return state.remember("automatic sizes", (rows, settings), tune, progress="Fitting the curves…")
+
+
+def _rivals_slider(method: str, automatic: dict[str, Any]) -> None:
+    if k := automatic.get("n_neighbours"):
+        widgets.stepped_slider(
+            f"{method}.n_neighbours",
+            "k · neighbours",
+            widgets.ladder(len(state.sample())),
+            k,
+            format_func=controls.marking(k),
+            help="Centiles are taken among the k nearest rows. More is smoother.",
+        )
+    if width := automatic.get("bandwidth"):
+        steps = significant(width * np.geomspace(1 / 8, 8, 24), 3).tolist()
+        widgets.stepped_slider(
+            f"{method}.bandwidth",
+            "h · bandwidth",
+            steps,
+            float(width),
+            format_func=controls.marking(width),
+            help="How far the kernel reaches. Wider is smoother.",
+        )
+
+
+def bands_picker() -> str | None:
+    """A slider that changes the fit takes the bands away: they are slow, and would be stale."""
+    sizes = [state.fit_settings().get(name) for name in SIZES]
+    if st.session_state.get("sizes under the bands", sizes) != sizes:
+        state.choose("bands", None)
+    st.session_state["sizes under the bands"] = sizes
+    return widgets.pick(
+        "bands",
+        "90% confidence bands",
+        BANDS,
+        widget=st.segmented_control,
+        required=True,
+        help="A pointwise band covers the true curve at any one point, and a simultaneous band "
+        "everywhere at once. Moving a slider that changes the fit takes them away.",
+    )
+
+
+def slice_picker() -> tuple[int, Floats]:
+    """The covariate along the chart, and the point through which the slice passes."""
+    names, rows = state.dataset().x_names, state.sample()
+    steps = state.remember("slice steps", rows, lambda: slices.steps_of(rows))
+    with st.container(horizontal=True):
+        along = widgets.pick("along", "Along", dict(enumerate(names)), width=170)
+        held = [
+            usual
+            if index == along
+            else widgets.stepped_slider(f"held_{index}", plain(name), values, usual, width=170)
+            for index, (name, (values, usual)) in enumerate(zip(names, steps, strict=True))
+        ]
+    return along, np.array(held)
