@@ -36,8 +36,7 @@ def bagged(lesson: Lesson) -> tuple[BaggedMean, int]:
 def average(lesson: Lesson) -> Figure:
     n_draws = widgets.stepped_slider("draws", "m · subsamples averaged", DRAWS, 5)
     mean, _ = bagged(lesson)
-    show_plain = widgets.toggle("show_1nn", "Show plain 1-NN", True)
-    return pictures.average_figure(lesson, mean, n_draws, show_plain=show_plain)
+    return pictures.average_figure(lesson, mean, n_draws)
 
 
 def weights(lesson: Lesson) -> Figure:

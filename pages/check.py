@@ -80,7 +80,7 @@ with right:
             chart.show(
                 figure,
                 key="scores",
-                height=400,
+                height=340 if len(errors) else 480,
                 label=label,
                 view=covariate,
                 on_select=exclusions.pick,

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from centilab.analysis.comparison import compare
+from centilab.analysis.comparison import LOSS_MARGIN, compare
 from centilab.analysis.lessons import slice_points
 from centilab.dashboard import chart, controls, layout, links, state, widgets
 from centilab.dashboard.progress import progress_bar
@@ -81,10 +81,10 @@ with right:
     chart.show(ranking, key="ranking", height=height, label="Each method's distance from the best")
     st.caption(
         "Every method is tuned and fitted without the rows that it is judged on. **Pinball loss** "
-        "measures how near the centiles are to the truth, and sets the rank. **Coverage error**, the "
-        "usual gap in percentage points between the observed and the expected share below a centile "
-        "in an age band, breaks ties. Intervals are paired, at 95% for all methods together: one "
-        "that crosses zero is a tie."
+        "is least for the true centiles, and sets the rank. **Coverage error** breaks ties: it is "
+        "the usual gap, in percentage points, between the observed and the expected share below "
+        "a centile. Intervals are paired, at 95% for all methods together: one that crosses zero "
+        f"is a tie, as is a loss within {LOSS_MARGIN:.1%}."
     )
     if rows is not sample:
         st.caption(

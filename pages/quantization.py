@@ -10,7 +10,7 @@ from centilab.analysis.lessons import Lesson, simulated_lesson
 from centilab.analysis.quantization_lesson import cell_errors, on_covariates
 from centilab.dashboard import controls, state, teaching, widgets
 from centilab.dashboard.teaching import Step
-from centilab.data.simulation import Simulation
+from centilab.data.simulation import MODELS, Simulation
 from centilab.estimators import quantization
 from centilab.output import lesson_texts as texts
 from centilab.output import quantization_figures as pictures
@@ -19,14 +19,14 @@ from centilab.output.figures import Figure
 N_DRAWS = 300
 
 
-def example(simulation: Simulation) -> Lesson:
-    st.caption(f"Shown on a simulated example. {simulation.population.summary}")
+def example(simulation: Simulation, summary: str) -> Lesson:
+    st.caption(f"Shown on a simulated example. {summary}")
     return state.remember(f"example {simulation}", None, lambda: simulated_lesson(simulation))
 
 
 def paper_figure(draw: Callable[[Lesson], Figure], model: str, lesson: Lesson) -> Figure:
     shown = lesson if widgets.toggle("figures_on_data", "On the current data") else None
-    rows = shown or example(Simulation(model))
+    rows = shown or example(Simulation(model), MODELS[model].summary)
     return state.remember(f"figure {model}", rows, lambda: draw(rows), progress="Fitting…")
 
 
@@ -39,7 +39,7 @@ def grid(lesson: Lesson) -> Figure:
     p = widgets.slider("quantization.p", "p · power of the distance", 1.0, 8.0, 2.0, step=0.5)
     step = teaching.played_slider("grid", "grid_draws", "Draws so far", N_DRAWS)
     if dimension > lesson.sample.dimension:
-        lesson = example(Simulation(dimension=2, design="centred"))
+        lesson = example(Simulation(dimension=2, design="centred"), "It has two covariates.")
     rows = on_covariates(lesson.sample, dimension)
     path = state.remember(
         "path", (rows, n_cells, p), lambda: quantization.gradient_path(rows, n_cells, N_DRAWS, p=p)
@@ -81,7 +81,7 @@ def average(lesson: Lesson) -> Figure:
 def errors(lesson: Lesson) -> Figure:
     n_cells, p = cells_slider(lesson), options().get("p", 2)
     controls.reset_button("quantization.n_cells")
-    st.caption("Errors are pooled over centiles from P3 to P97.")
+    st.caption("Errors pool P3 to P97. The automatic N may lie between two that were tried.")
     found = state.remember(
         "cell errors", (lesson, p), lambda: cell_errors(lesson, p), progress="Trying every N…"
     )

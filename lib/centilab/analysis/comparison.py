@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import ndtri
 
 from centilab.analysis import evidence
-from centilab.analysis.age_bands import bands_of
 from centilab.analysis.held_out import HeldOutScores, Progress, held_out
 from centilab.estimators.model import DEFAULT_SEED
 from centilab.estimators.sample import Sample
@@ -33,7 +32,7 @@ class Comparison:
 
     `loss` is the pinball loss, and `excess` how far it is above the least, in per cent.
     `coverage_error` is the root mean square gap between observed and expected shares, over
-    centiles and bands, and `coverage_excess` how far it is above the least, in points.
+    the centiles, and `coverage_excess` how far it is above the least, in points.
     `inside` is the percentage between the outer centiles. `_lower` and `_upper` give intervals.
     """
     refusals: dict[str, str]
@@ -103,16 +102,14 @@ def _losses(scores: HeldOutScores, levels: Floats) -> Floats:
 
 
 def _coverage_error(scores: HeldOutScores, levels: Floats) -> tuple[float, Floats]:
-    """The error, and each row's influence on it."""
+    """The error, and each row's influence on it.
+
+    All ages are pooled: within a band, even held-out shares flatter a method that follows noise.
+    """
     misses = (scores.z[:, None] < ndtri(levels)) - levels
-    products = np.zeros(len(misses))
-    for covariate in range(scores.sample.dimension):
-        for band in bands_of(scores, covariate):
-            gaps = evidence.means(band.sample, misses[band.members])
-            products[band.members] += misses[band.members] @ gaps
-    products /= len(levels) * scores.sample.dimension
-    error = float(np.sqrt(max(np.average(products, weights=scores.sample.weights), 1e-18)))
-    return error, products / error
+    gaps = evidence.means(scores.sample, misses)
+    error = max(float(np.sqrt(np.mean(gaps**2))), 1e-9)
+    return error, misses @ gaps / (len(levels) * error)
 
 
 def _paired_errors(rows: Sample, values: Floats) -> Floats:

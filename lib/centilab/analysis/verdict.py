@@ -30,8 +30,8 @@ _FAULTS = {
     "mean": ("The curves run too high", "The curves run too low"),
     "SD": ("The centiles are too far apart", "The centiles are too close together"),
     "skewness": (
-        "The data stretch further down, and less far up, than the curves allow",
-        "The data stretch further up, and less far down, than the curves allow",
+        "The data are more skewed to low values than the curves",
+        "The data are more skewed to high values than the curves",
     ),
     "kurtosis": (
         "The data have shorter tails than the curves, or split in two",
@@ -80,9 +80,10 @@ def _moment_findings(name: str, q: QStatistics, level: float) -> Iterator[Findin
             above = bool(deviates[band] > 0)
             # The worst of many bands overstates the fault: take one standard error off.
             shift = abs(departure) * _SHIFTS[moment] * (1 - 1 / max(abs(deviates[band]), 1))
-            evidence = f"the z-scores have {moment} {values[band]:.2f}, not {_RIGHT[moment]}"
+            found = f"{values[band]:z.2f}".replace("-", "−")
             fault = f"{_FAULTS[moment][above]} {_where(name, band)}"
-            yield Finding(moment, above, shift, f"{fault}: {evidence.replace('-', '−')}.")
+            text = f"{fault}: the z-scores have {moment} {found}, not {_RIGHT[moment]}."
+            yield Finding(moment, above, shift, text)
 
 
 def _share_findings(name: str, coverage: pd.DataFrame, level: float) -> Iterator[Finding]:
@@ -107,12 +108,12 @@ def _where(name: str, band: str) -> str:
 
 
 def verdict_on(curves: FittedCurves, findings: Sequence[Finding]) -> Verdict:
-    worst = {finding.aspect: finding for finding in sorted(findings, key=lambda f: f.shift)}
-    large = sorted((f for f in worst.values() if f.shift >= TOLERANCE), key=lambda f: -f.shift)
-    if large:
-        advice = dict.fromkeys(line for finding in large for line in _advice(curves, finding))
-        texts = tuple(finding.text for finding in large[:3])
-        return Verdict("poor", "The curves miss part of the data.", texts, tuple(advice)[:3])
+    large = [finding for finding in findings if finding.shift >= TOLERANCE]
+    # A fault at all ages precedes the same in one band. A low moment distorts the higher ones.
+    first = {finding.aspect: finding for finding in reversed(large)}
+    if told := [first[aspect] for aspect in (*MOMENTS, "share") if aspect in first][:2]:
+        texts, advice = tuple(finding.text for finding in told), tuple(_advice(curves, told[0]))
+        return Verdict("poor", "The curves miss part of the data.", texts, advice[:3])
     if curves.sample.n_units < FEW_PEOPLE and len(curves.sample) < 5 * FEW_PEOPLE:
         return Verdict(
             "unsure",

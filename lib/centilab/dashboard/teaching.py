@@ -55,7 +55,7 @@ def teach(page: str, steps: Mapping[str, Step]) -> None:
             chart.show(
                 figure,
                 key=f"{page} picture",
-                height=500,
+                height=530,
                 label=step.title,
                 view=(key, figure["layout"]["yaxis"]["title"]["text"]),
                 on_click=(lambda click: _move_x(lesson, click)) if step.clickable else None,

@@ -26,27 +26,27 @@ WEIGHT_SHOWN = 0.99
 RANKS_DRAWN = 100
 
 
-def average_figure(lesson: Lesson, mean: BaggedMean, n_draws: int, *, show_plain: bool) -> Figure:
-    """Single subsamples' fits, their average and its limit, beside the gap between those two."""
+def average_figure(lesson: Lesson, mean: BaggedMean, n_draws: int) -> Figure:
+    """Single subsamples' fits, their average and its limit; plain 1-NN; and the convergence."""
     x, sample = lesson.x, lesson.sample
     fits, limit = mean.subsample_fits(lesson.points, n_draws), mean.predict(lesson.points)
     draws = np.arange(1, n_draws + 1)
     averages = np.cumsum(fits, axis=0) / draws[:, None]
-    plain = sample.remember("1-NN curve", lambda: nearest_neighbour(sample, lesson.points))
-    traces = [
-        staircases(x, plain[None], "1-NN", colour=theme.faded(theme.GREY, 0.45), width=1),
-        staircases(
-            x, fits[:SINGLE_FITS], "Single draws", colour=theme.faded(theme.BLUE, 0.6), width=1
-        ),
+    faint = theme.faded(theme.BLUE, 0.6)
+    bagged = [
+        staircases(x, fits[:SINGLE_FITS], "Single draws", colour=faint, width=1),
         figures.line(x, averages[-1], f"Average of {n_draws}", colour=theme.HIGHLIGHT, width=2.5),
         figures.line(x, limit, "Exact limit", colour=theme.MEAN, width=3),
     ]
+    plain = sample.remember("1-NN curve", lambda: nearest_neighbour(sample, lesson.points))
+    jagged = staircases(x, plain[None], "1-NN on all rows", colour=theme.PURPLE, width=1)
     gaps = np.sqrt(np.mean((averages - limit) ** 2, axis=1))
     falling = [figures.line(draws, gaps, hoverinfo="x+y"), dot(n_draws, gaps[-1], symbol="circle")]
     axes = {"xaxis": {"range": [0, 1.08 * max(n_draws, 5)]}, "yaxis": {"rangemode": "tozero"}}
     return wide_and_narrow(
-        on_data(lesson, traces if show_plain else traces[1:]),
-        figures.figure(falling, "Draws, m", "Distance from the limit (RMS)", **axes),
+        on_data(lesson, bagged),
+        figures.figure([jagged], "", lesson.y_name),
+        figures.figure(falling, "Draws, m", "Gap to the limit", **axes),
     )
 
 

@@ -53,12 +53,13 @@ def coverage_figure(checks: Checks) -> Figure:
                 across[rows], middle, name, colour=colour, size=8, symbol=symbol, **style
             )
         )
+    labels = [band.replace(" to ", "<br>to ") for band in bands]
     ticks = {"tickvals": lines.tolist(), "ticktext": [f"{e:.3g}%" for e in centiles["expected"]]}
     return figures.figure(
         traces,
         checks.name,
         "Share below the centile",
-        xaxis={"tickvals": list(range(len(bands))), "ticktext": bands, "showgrid": False},
+        xaxis={"tickvals": list(range(len(bands))), "ticktext": labels, "showgrid": False},
         yaxis={**ticks, "gridcolor": theme.faded(theme.GREY, 0.6)},
     )
 
@@ -114,7 +115,7 @@ def q_sheet(checks: Checks) -> pd.DataFrame:
 
     def column(moment: str) -> list[str]:
         by_band = [
-            f"{value:.2f}" + ("" if np.isnan(z) else f" ({z:+.1f}){' ★' if abs(z) > 2 else ''}")
+            f"{value:z.2f}" + ("" if np.isnan(z) else f" ({z:+z.1f}){' ★' if abs(z) > 2 else ''}")
             for value, z in zip(q.moments[moment], q.deviates[moment], strict=True)
         ]
         total, df, p = q.tests[moment]

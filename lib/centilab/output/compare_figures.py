@@ -81,7 +81,7 @@ def ranking_sheet(table: pd.DataFrame, centiles: CentileSet) -> pd.DataFrame:
             "Method": table.index,
             "Pinball loss": table["loss"].map(theme.number),
             "Above the least, %": with_interval("excess", 2),
-            "Coverage error": table["coverage_error"].map("{:.1f}".format),
+            "Coverage error": table["coverage_error"].map("{:.2f}".format),
             f"{inside}, % (aim {expected_inside(centiles.array):.4g})": with_interval("inside", 1),
         }
     )

@@ -19,12 +19,15 @@ def on_data(lesson: Lesson, traces: Sequence[Trace], **layout: Any) -> Figure:
     return figures.figure([backdrop, *traces], lesson.x_names[0], lesson.y_name, **layout)
 
 
-def wide_and_narrow(main: Figure, beside: Figure) -> Figure:
-    figure = figures.subplots([main, beside])
-    layout = figure["layout"]
-    layout["xaxis"]["domain"], layout["xaxis2"]["domain"] = [0, 0.57], [0.67, 1]
-    layout["margin"] = {"t": 44}
-    return figure
+def wide_and_narrow(main: Figure, *beside: Figure) -> Figure:
+    """A picture, with one or two smaller ones stacked on its right."""
+    figure = figures.subplots([main, *beside], columns=1 + len(beside))
+    layout = figure["layout"] | {"margin": {"t": 44}}
+    layout["xaxis"]["domain"] = [0, 0.58]
+    heights = [[0, 1]] if len(beside) == 1 else [[0.55, 1], [0, 0.42]]
+    for number, height in enumerate(heights, start=2):
+        layout[f"xaxis{number}"]["domain"], layout[f"yaxis{number}"]["domain"] = [0.69, 1], height
+    return figure | {"layout": layout}
 
 
 def staircases(x: Floats, curves: Floats, name: str, **style: Any) -> Trace:

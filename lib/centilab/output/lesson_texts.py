@@ -19,10 +19,11 @@ WEIGHTS = (
     "The limit needs no draws. Rank the rows by distance from $x$: the $i$-th supplies the "
     "prediction when it is drawn and no closer row is, which has chance $V_i$. So bagging is a "
     "**weighted mean of neighbours**. A large $k_n$ puts the weight on the closest few; $k_n = 1$ "
-    "gives the mean of all rows. Click the data to move $x$.",
+    "gives the mean of all rows. Drawing with or without replacement differs only when $k_n$ nears "
+    "$n$. Click the data to move $x$.",
     _lines(
         r"r^*_n(x) = \textstyle\sum_i V_i\, Y_{(i)}(x)",
-        r"\text{with: } V_i = \left(1-\tfrac{i-1}{n}\right)^{k_n} - \left(1-\tfrac{i}{n}\right)^{k_n}",
+        r"\text{with: } V_i = (1-\tfrac{i-1}{n})^{k_n} - (1-\tfrac{i}{n})^{k_n}",
         r"\text{without: } V_i = \tbinom{n-i}{k_n-1} \big/ \tbinom{n}{k_n}",
     ),
 )
@@ -50,8 +51,8 @@ FIGURE_ONE = (
 GRID = (
     "Few rows share one $x$, so **quantization** rounds $X$ to the nearest of $N$ grid points. The "
     "rows that round to a point are its **Voronoi cell**, and the rounding error is the "
-    "**distortion**. Stochastic gradient lowers it: draw a row $x$, and pull the nearest grid point "
-    "$g$ towards it, by ever smaller steps $\\gamma$. A large $p$ heeds distant rows most.",
+    "**distortion**. Stochastic gradient lowers it: draw a row $x$, and pull the nearest grid "
+    "point $g$ towards it, by ever smaller steps $\\gamma$. A large $p$ heeds far rows most.",
     _lines(
         r"\text{distortion} = \big(\mathbb{E}\,|X - \hat X|^p\big)^{1/p}",
         r"g \leftarrow g + \gamma\,|x-g|^{p-2}\,(x-g)",
@@ -65,8 +66,8 @@ CELL = (
     r"\hat q_\alpha(x) = \arg\min_a \sum_{i:\,\hat X_i = \hat x} \rho_\alpha(Y_i - a)",
 )
 STAIRCASES = (
-    "Where the steps fall is an accident of one grid. So draw $B$ **bootstrap samples** ($n$ rows, "
-    "with replacement), train a grid on each, and average the $B$ staircases. Their steps fall in "
+    "Where the steps fall is an accident of one grid. So draw $B$ **bootstrap samples** of the "
+    "rows, train a grid on each, and average the $B$ staircases. Their steps fall in "
     "different places, and the average is smooth. The paper takes $B = 50$.",
     r"\bar q_\alpha(x) = \frac1B \sum_{b=1}^{B} \hat q^{(b)}_\alpha(x)",
 )
@@ -79,8 +80,8 @@ FIGURE_TWO = (
 CELL_COUNT = (
     "Too few cells give bias and too many give noise, so the true error is U-shaped in $N$; only a "
     "simulation knows it. The paper puts the average $\\bar q$ in place of the truth, and measures "
-    "how far new **bootstrap** staircases stray from it. That misses bias, so its dip at tiny $N$ is "
-    "ignored. **Cross-validation**, our default, takes the check loss on unseen rows.",
+    "how far new **bootstrap** staircases stray from it. That misses bias, so its dip at tiny $N$ "
+    "is ignored. **Cross-validation**, our default, takes the check loss on unseen rows.",
     _lines(
         r"\text{MSE}(N) = \text{mean}\,(\bar q_\alpha - q_\alpha)^2",
         r"\text{bootstrap}(N) = \text{mean}\,(\hat q^{(b)}_\alpha - \bar q_\alpha)^2",

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from centilab.data.dataset import make_dataset, simulated_dataset
+from centilab.data.roles import Roles
+from centilab.data.simulation import Simulation
+
+
+def clinic(n=400, x_name="age"):
+    rng = np.random.default_rng(0)
+    age = rng.uniform(2, 12, n)
+    height = (80 + 6 * age) * (1 + 0.04 * rng.normal(size=n))
+    height[[4, 7]] /= 10
+    table = pd.DataFrame({x_name: age, "z": height, "sex": np.resize(["F", "M"], n)})
+    return make_dataset(table, Roles((x_name,), "z", by="sex"))
+
+
+def test_errors_are_listed_but_excluded_only_on_request_and_undone_in_order(open_page):
+    page = open_page("check", dataset=clinic())
+    assert page.dataframe[0].value.iloc[:, 0].tolist() == [5]
+    assert not page.dataset.excluded
+    page.labelled("button", "Exclude all 1").click().run()
+    assert page.dataset.excluded == {4}
+    page.labelled("text_input", "Picked rows").set_value("1, 3").run()
+    page.labelled("button", "Exclude 2 picked").click().run()
+    assert page.dataset.excluded == {0, 2, 4}
+    assert page.labelled("text_input", "Picked rows").value == ""
+    for left in ({4}, set()):
+        page.labelled("button", "Undo").click().run()
+        assert page.dataset.excluded == left
+
+
+@pytest.mark.parametrize("typed", ["2", "0", "9999", "one", "1.5"])
+def test_a_row_that_is_not_in_the_group_cannot_be_picked(open_page, typed):
+    page = open_page("check", dataset=clinic(60))
+    page.labelled("text_input", "Picked rows").set_value(typed).run()
+    assert "rows that are in use" in page.error[0].value
+    assert page.labelled("button", "Exclude picked").disabled
+
+
+def test_too_few_rows_give_a_reason_and_undo_still_works(open_page):
+    page = open_page("check", dataset=simulated_dataset(Simulation(n=20)))
+    page.labelled("text_input", "Picked rows").set_value("1").run()
+    page.labelled("button", "Exclude 1").click().run()
+    assert "at least 20 people" in page.error[0].value
+    assert not page.labelled("button", "Undo").click().run().error
+
+
+def test_every_view_draws_along_a_second_covariate(open_page):
+    data = simulated_dataset(Simulation(n=300, dimension=2))
+    page = open_page("check", dataset=data, choices={"check_along": 1})
+    for view in ("scores", "shares"):
+        page.button_group[0].set_value(view).run()
+        assert page.charts[view]["layout"]["xaxis"]["title"]["text"] == "x2"
+    assert page.dataframe[0].value["Rows"].iloc[-1] == 300
+    assert len(page.button_group[0].set_value("worms").run().charts["worms"]["data"]) == 3 * 5
+    assert page.button_group[0].set_value("q").run().dataframe[0].value["Band"].iloc[-1] == "p"
+
+
+def test_a_poor_fit_gets_advice_and_a_column_name_stays_text(open_page):
+    choices = {"method": "quantization", "quantization.n_cells": 1}
+    page = open_page("check", dataset=clinic(x_name="![](a)"), choices=choices)
+    assert "raise N" in page.warning[0].value
+    assert r"\!\[\]\(a\)" in page.warning[0].value
