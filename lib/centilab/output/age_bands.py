@@ -17,7 +17,7 @@ MAX_BANDS = 60
 DRIFT = 0.5
 """An automatic band ends before a limit's curve has moved this many SD."""
 
-_AGES_IN_BAND = 21
+_AGES_IN_BAND = 61
 
 
 def age_band_table(
@@ -113,13 +113,13 @@ def _limits(curves: Curves, start: float, end: float, z: Floats) -> list[float]:
     table = curves.quantiles(np.linspace(start, end, _AGES_IN_BAND), ndtr(lattice))
 
     def shares_up_to(values: Floats) -> Floats:
-        return ndtr([np.interp(values, row, lattice) for row in table])
+        return ndtr(np.array([np.interp(values, row, lattice) for row in table], dtype=np.float64))
 
     limits = []
     for wanted in z:
         curve = table[:, np.searchsorted(lattice, wanted)]
         candidates = np.union1d(np.linspace(curve.min(), curve.max(), 2001), curve)
         pooled = np.trapezoid(shares_up_to(candidates), dx=1 / (_AGES_IN_BAND - 1), axis=0)
-        limits.append(candidates[min(np.count_nonzero(pooled < ndtr(wanted)), len(pooled) - 1)])
+        limits.append(candidates.take(np.count_nonzero(pooled < ndtr(wanted)), mode="clip"))
     below, up_to = shares_up_to(np.array([np.nextafter(limits[0], -np.inf), limits[1]])).T
     return [*limits, round(100 * below.max(), 1), round(100 * (1 - up_to.min()), 1)]

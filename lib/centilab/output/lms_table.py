@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import boxcox, ndtr
 
+from centilab.estimators.lms import LMS
 from centilab.numerics.arrays import Floats
 from centilab.output.tables import Columns, by_group, digits_for, table_points
 from centilab.output.ticks import multiples, round_step, significant
@@ -106,8 +107,8 @@ def _own_lms(curves: Curves, x: Floats) -> Floats | None:
     """Those of a published table, or of the LMS method on positive values."""
     if isinstance(curves, LMSCurves):
         return curves.lms(x[:, None])
-    if isinstance(curves, FittedCurves) and curves.method.name == "lms":
-        return curves.model.lms(x[:, None])  # type: ignore[attr-defined]
+    if isinstance(curves, FittedCurves) and isinstance(curves.model, LMS):
+        return curves.model.lms(x[:, None])
     return None
 
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from centilab.data.dataset import Dataset
 from centilab.data.filters import describe_filter
+from centilab.estimators.guided import Guided
+from centilab.estimators.lms import LMS
 from centilab.output import titles
 from centilab.output.theme import number
 from centilab.reference.curves import Curves
@@ -36,15 +38,13 @@ CITATIONS = {
     "American Statistical Association 93, 228–237.",
 }
 
-_SMOOTH_MODEL = (
-    "a smooth model whose median, spread and shape are penalised splines, in the manner of the "
-    "LMS method (Cole and Green 1992)"
-)
 _METHODS = {
-    "guided": f"guided quantization: {_SMOOTH_MODEL}, gave each measurement a z-score, and the "
-    "conditional quantiles of those scores, estimated by bagged optimal quantization (Charlier et "
-    "al. 2015), corrected the model's centiles",
-    "lms": _SMOOTH_MODEL,
+    "guided": "guided quantization. Its guide was a weighted average of distributions whose "
+    "location, spread and shape are penalised splines, after the LMS method (Cole and Green 1992). "
+    "This gave each measurement a z-score, "
+    "and the guide's centiles were corrected by the conditional quantiles of those scores, from "
+    "bagged optimal quantization (Charlier et al. 2015)",
+    "lms": "the LMS method (Cole and Green 1992), with penalised splines",
     "quantization": "optimal quantization (Charlier et al. 2015): quantiles within the cells of a "
     "grid of N points, averaged over B bootstrap grids",
     "bagged_nn": "weighted quantiles, with the exact weights of the bagged nearest neighbour "
@@ -150,6 +150,8 @@ def _details(curves: Curves) -> Iterator[str]:
         yield "its smoothness chosen from the data"
     if settings["method"] == "guided":
         yield _correction(curves)
+    if settings["method"] == "lms" and not _is_box_cox(curves):
+        yield "other distributions in place of the Box-Cox normal (some values were not positive)"
     for name, value in settings.items():
         if name in _SETTINGS and isinstance(value, int | float):
             yield _SETTINGS[name].format(number(value))
@@ -159,13 +161,22 @@ def _details(curves: Curves) -> Iterator[str]:
 
 
 def _correction(curves: Curves) -> str:
-    settings = _settings_of(curves)
-    if settings.get("n_cells") is not None or settings.get("n_grids") is not None:
+    if _settings_of(curves).get("n_cells") is not None:
         return "the correction applied in full (manual mode)"
-    strength = getattr(getattr(curves, "model", None), "strength", None)
-    if strength is None:
+    if not (isinstance(curves, FittedCurves) and isinstance(model := curves.model, Guided)):
         return "the correction shrunk to what the data support (automatic mode)"
-    return f"the correction shrunk to {strength:.0%} of its full strength (automatic mode)"
+    if not model.strength:
+        return "the correction shrunk to nothing (automatic mode)"
+    return (
+        f"the correction shrunk to {model.strength:.0%} of its full strength (automatic mode), "
+        f"N = {model.n_cells}, B = {model.n_grids}"
+    )
+
+
+def _is_box_cox(curves: Curves) -> bool:
+    if isinstance(curves, FittedCurves):
+        return isinstance(curves.model, LMS) and curves.model.is_box_cox
+    return isinstance(curves, TabulatedCurves) and curves.floor == 0
 
 
 def _about_data(dataset: Dataset) -> Iterator[str]:

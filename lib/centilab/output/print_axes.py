@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +32,11 @@ class _Scale:
 
     @property
     def numbers(self) -> list[str]:
-        return [f"{value:,.15g}".replace("-", "−") for value in self.main]
+        texts = [f"{value:,.15g}" for value in self.main]
+        if "e" not in "".join(texts):
+            decimals = max(len(text.partition(".")[2]) for text in texts)
+            texts = [f"{value:,.{decimals}f}" for value in self.main]
+        return [text.replace("-", "−") for text in texts]
 
     @property
     def number_width(self) -> float:
@@ -66,8 +71,10 @@ def draw_chart(
     if points is not None:
         shown = thinning(len(points[0]), MOST_CLOUD_POINTS)
         opacity = float(np.clip(25 / math.sqrt(len(shown) + 1), 0.2, 0.7))
-        dots = {"ms": 2.6, "mew": 0, "color": theme.POINTS, "alpha": opacity, "rasterized": True}
-        axes.plot(points[0][shown], points[1][shown], "o", **dots)  # type: ignore[arg-type]
+        x_shown, y_shown = points[0][shown], points[1][shown]
+        axes.plot(
+            x_shown, y_shown, "o", ms=2.6, mew=0, c=theme.POINTS, alpha=opacity, rasterized=True
+        )
     _draw_curves(axes, chart)
     _draw_labels(axes, chart, x.upper, x_per_point, (y.upper - y.lower) / height)
     for start, end in chart.gaps:
@@ -78,8 +85,7 @@ def draw_chart(
     if chart.detection_limit is not None:
         axes.hlines(chart.detection_limit, x.lower, x.upper, theme.INK, "dashed", lw=0.7)
     if chart.visits is not None:
-        pen = {"color": theme.HIGHLIGHT, "lw": 1.1, "ms": 5, "mec": theme.PAPER, "mew": 0.6}
-        axes.plot(*chart.visits, "o-", zorder=5, clip_on=False, **pen)  # type: ignore[arg-type]
+        axes.plot(*chart.visits, "o-", c=theme.HIGHLIGHT, lw=1.3, ms=4.5, zorder=5, clip_on=False)
 
 
 def _heights(chart: CentileChart, others: list[Floats]) -> Floats:
@@ -126,7 +132,7 @@ def _draw_grid(axes: Axes, x: _Scale, y: _Scale) -> None:
 
 def _draw_curves(axes: Axes, chart: CentileChart) -> None:
     x, centiles = chart.x, chart.centiles
-    tint = {"color": theme.CENTILE, "lw": 0, "zorder": 0.5}
+    tint: dict[str, Any] = {"color": theme.CENTILE, "lw": 0, "zorder": 0.5}
     n_pairs = 0 if any(centile.band for centile in centiles) else len(centiles) // 2
     for low, high in zip(centiles[:n_pairs], centiles[::-1], strict=False):
         axes.fill_between(x, low.values, high.values, alpha=0.1 / (n_pairs + 0.5), **tint)
@@ -162,8 +168,8 @@ def _draw_labels(
     wanted = np.array([centile.values[last] for centile in ends])
     placed = spread_apart(wanted, (_LABEL_SIZE + 1) * y_per_point, *axes.get_ylim())
     for centile, end, height in zip(ends, wanted, placed, strict=True):
-        leader = [chart.x[last], edge, edge + 6 * x_per_point], [end, end, height]
-        axes.plot(*leader, color=theme.GREY, lw=0.5, ls=(0, (1, 2)))
+        axes.plot([chart.x[last], edge], [end, end], color=theme.GREY, lw=0.5, ls=(0, (1, 2)))
+        axes.plot([edge, edge + 6.5 * x_per_point], [end, height], color=theme.CENTILE, lw=0.5)
         axes.text(edge + 8 * x_per_point, height, centile.label, **font)
 
 

@@ -26,7 +26,7 @@ def wrapped(
     text: str, size: float, width: float, most_lines: int = 1, weight: str = "normal"
 ) -> list[str]:
     """Lines no wider than `width` points; text that needs more is cut short with an ellipsis."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())
+    text = _printable(text)
     n_characters = len(text) + 1
     while True:
         lines = textwrap.wrap(text, n_characters, max_lines=most_lines, placeholder=" …")
@@ -42,7 +42,7 @@ def one_line(text: str, size: float, width: float, weight: str = "normal") -> st
 
 def text_width(text: str, size: float, weight: str = "normal") -> float:
     font = FontProperties(family=_fonts(), size=size, weight=weight)
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    return text_to_path.get_text_width_height_descent(_printable(text), font, ismath=False)[0]
 
 
 def pdf_file(pages: Iterable[Figure]) -> bytes:
@@ -58,6 +58,10 @@ def image_file(figure: Figure, file_type: str, dpi: int) -> bytes:
     undated = {"Date": None} if file_type == "svg" else None
     figure.savefig(file, format=file_type, dpi=dpi, metadata=undated)
     return file.getvalue()
+
+
+def _printable(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())
 
 
 @cache

@@ -16,6 +16,7 @@ from centilab.output.print_axes import draw_chart
 from centilab.output.print_page import MOST_COLUMNS, Page
 from centilab.output.print_text import image_file, pdf_file
 from centilab.reference.centile_sets import DEFAULT, SD_LINES, CentileSet
+from centilab.reference.conversion import fitted_to_whole_ages
 from centilab.reference.fitted import FittedCurves
 from centilab.reference.reference import Reference
 from centilab.reference.support import Support
@@ -34,7 +35,7 @@ class Layout:
     landscape: bool = False
     title: str = ""
     """Empty for one made from the column names."""
-    ages: tuple[float, float] | None = None
+    ages: tuple[float, ...] | None = None
     """The part of the range to print; None for all of it."""
 
     def __post_init__(self) -> None:
@@ -76,11 +77,11 @@ def chart_page(
     layout: Layout,
     visits: tuple[ArrayLike, ArrayLike] | None = None,
 ) -> Figure:
-    if len(reference.x_names) > 1:
-        raise ValueError("A printed chart needs curves with one covariate.")
-    chart = group_chart(reference, label, centile_set, _points(reference, label, layout.ages))
+    chart = group_chart(reference, label, centile_set, printed_ages(reference, label, layout.ages))
     seen = None if visits is None else _in_order(*visits)
     notes = []
+    if titles.is_plain_age(reference) and fitted_to_whole_ages(reference):
+        notes.append(f"Fitted to whole {reference.age_unit}: count a person's age in the same way.")
     if seen is not None:
         inside = Support(chart.x[:1], chart.x[-1:]).in_range(seen[0][:, None])
         chart = replace(chart, visits=(seen[0][inside], seen[1][inside]))
@@ -123,7 +124,9 @@ def group_chart(
     )
 
 
-def _points(reference: Reference, label: str, ages: tuple[float, float] | None) -> Floats:
+def printed_ages(reference: Reference, label: str, ages: tuple[float, ...] | None) -> Floats:
+    if len(reference.x_names) > 1:
+        raise ValueError("A printed chart needs curves with one covariate.")
     support = reference[label].support
     first, last = ages or (-np.inf, np.inf)
     first, last = max(first, support.lower[0]), min(last, support.upper[0])
@@ -182,5 +185,5 @@ def _visit_rows(reference: Reference, label: str, visits: tuple[Floats, Floats])
         [titles.with_unit(reference.x_name, reference.age_unit), *map(theme.number, x)],
         [titles.with_unit(reference.y_name, reference.y_unit), *map(theme.number, y)],
         ["Centile", *map(centile_text, 100 * ndtr(z))],
-        ["z-score", *map(theme.number, z.round(2))],
+        ["z-score", *map(titles.z_text, z)],
     ]

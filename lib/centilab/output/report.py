@@ -5,7 +5,6 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from centilab.analysis.diagnostics import diagnose
 from centilab.analysis.held_out import Progress
@@ -16,6 +15,7 @@ from centilab.output.methods_text import describe_methods, row_counts
 from centilab.output.report_charts import centile_picture, worm_picture
 from centilab.output.spreadsheets import CSV_TYPE, to_csv
 from centilab.output.table_set import TABLE_TITLES, TableOptions, every_table
+from centilab.output.tables import as_text
 from centilab.reference.fitted import FittedCurves
 from centilab.reference.reference import Reference
 
@@ -47,7 +47,7 @@ def report(
     origin = script.origin_of(reference, dataset, path)
     checked = any("verdict" in group for group in groups)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"data_uri": _data_uri, "cell": _cell_text}
+    environment.filters["data_uri"] = _data_uri
     template = environment.from_string((files(__package__) / "report.html").read_text("utf-8"))
     return template.render(
         title=title or titles.subject_of(reference),
@@ -59,7 +59,7 @@ def report(
                 "kind": kind,
                 "title": TABLE_TITLES[kind],
                 "table": table,
-                "shown": table.frame.head(MOST_ROWS_SHOWN),
+                "shown": as_text(table.frame.head(MOST_ROWS_SHOWN)),
                 "file": _data_uri(to_csv(table.frame, for_excel=True), CSV_TYPE),
             }
             for kind, table in tables.items()
@@ -91,12 +91,6 @@ def _group(reference: Reference, label: str, options: TableOptions, points: bool
         for c in diagnosis.along
     ]
     return group | {"verdict": diagnosis.verdict, "basis": diagnosis.basis, "along": along}
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if pd.isna(value) else f"{value:.15g}"
-    return str(value)
 
 
 def _data_uri(content: bytes, media_type: str = "image/svg+xml") -> str:

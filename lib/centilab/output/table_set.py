@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from centilab.output import theme
 from centilab.output.age_bands import age_band_table
 from centilab.output.lms_table import lms_table
 from centilab.output.tables import centile_table, table_points
 from centilab.reference.centile_sets import DEFAULT, SD_LINES, CentileSet
+from centilab.reference.conversion import fitted_to_whole_ages
 from centilab.reference.reference import Reference
 from centilab.reference.support import FEWEST_BEYOND
 
@@ -47,7 +47,13 @@ def make_table(kind: str, reference: Reference, options: TableOptions) -> Table:
         return Table(lms.table, ["z = ((y / M)^L − 1) / (L·S).", lms.statement])
     if kind == "age-bands":
         bands = age_band_table(reference, options.band_edges, coverage=options.band_coverage)
-        return Table(bands, _band_notes(bands, options.band_coverage))
+        notes = [_band_note(bands, options.band_coverage)]
+        if reference.age_unit and fitted_to_whole_ages(reference):
+            notes.append(
+                f"The data's ages are whole {reference.age_unit}: look up a person's band by an "
+                "age counted in the same way."
+            )
+        return Table(bands, notes)
     if kind not in TABLE_TITLES:
         raise ValueError(f"Unknown table {kind!r}. Choose from: {', '.join(TABLE_TITLES)}.")
     centile_set = SD_LINES if kind == "sd" else options.centile_set
@@ -74,7 +80,7 @@ def _centile_notes(
     for curves in reference.values():
         x = table_points(reference, curves, options.at)
         has_data = curves.has_data(x)
-        n_empty += np.count_nonzero(~has_data)
+        n_empty += int(np.count_nonzero(~has_data))
         weak |= ~curves.well_supported(x[has_data], centile_set.levels).all(axis=0)
     notes = []
     if options.interval is not None:
@@ -96,12 +102,12 @@ def _centile_notes(
     return notes
 
 
-def _band_notes(bands: pd.DataFrame, coverage: float) -> list[str]:
-    tail, worst = 50 * (1 - coverage), bands.iloc[:, -2:].max(axis=None)
+def _band_note(bands: pd.DataFrame, coverage: float) -> str:
+    tail, worst = 50 * (1 - coverage), bands.iloc[:, -2:].max().max()
     note = (
-        "A band runs from its first age up to, but not including, its second. Over a band as a "
-        f"whole, {tail:.3g}% of people lie beyond each limit"
+        "A band runs from its first age to just under its second. Over a band as a whole, "
+        f"{tail:.3g}% of people lie beyond each limit"
     )
     if pd.isna(worst):
-        return [f"{note}."]
-    return [f"{note}; at the worst single age, {theme.number(float(worst), 3)}% do."]
+        return f"{note}."
+    return f"{note}; at the worst single age, {worst:g}% do."

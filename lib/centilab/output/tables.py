@@ -55,6 +55,12 @@ def centile_table(
     return by_group(reference, columns)
 
 
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as it stands in the CSV file, for showing."""
+    numbers = table.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell))
+    return numbers.where(table.notna().to_numpy(), "")
+
+
 def table_points(reference: Reference, curves: Curves, at: ArrayLike | None = None) -> Floats:
     """The chosen points, checked; or round ones where `curves`, one of the groups, has data."""
     if at is None:

@@ -27,7 +27,7 @@ def round_step(span: float, most: int, age_unit: str | None = None) -> float:
 def multiples(step: float, lower: float, upper: float) -> Floats:
     """The multiples of `step` from `lower` to `upper`, free of rounding noise."""
     counts = np.arange(math.ceil(lower / step - 1e-9), math.floor(upper / step + 1e-9) + 1)
-    return significant(counts * float(step), 15)
+    return significant(counts.astype(np.float64) * step, 15)
 
 
 def significant(values: Floats, digits: int) -> Floats:

@@ -1,9 +1,10 @@
-"""Column names as words for an axis or a heading."""
+"""Names and scores as words for an axis, a heading or a file."""
 
 import re
 from collections.abc import Iterable
 
 from centilab.data.headers import age_unit_in, mentions, words_of
+from centilab.output.theme import number
 from centilab.reference.reference import Reference
 
 
@@ -40,6 +41,10 @@ def group_title(reference: Reference, label: str) -> str:
     if not label or mentions(label, "female male girl girls boy boys women men"):
         return bare_name(label, None)
     return f"{reference.by}: {label}"
+
+
+def z_text(z: float) -> str:
+    return f"{round(z, 2) + 0.0:+.2f}".replace("-", "−") if abs(z) < 1000 else number(z)
 
 
 def file_names(labels: Iterable[str], stem: str) -> dict[str, str]:

@@ -2,12 +2,12 @@
 
 import math
 import re
+from decimal import Decimal
 
 import numpy as np
 
 from centilab.numerics.arrays import Floats
 from centilab.output.tables import MAX_AGES
-from centilab.output.ticks import significant
 
 
 def parse_numbers(text: str) -> tuple[float, ...]:
@@ -54,5 +54,5 @@ def _range(start: float, stop: float, step: float = 1) -> list[float]:
     if step <= 0 or stop < start:
         raise ValueError('A range must rise, as in "2 to 18 by 0.5".')
     n_steps = math.floor(min((stop - start) / step + 1e-9, MAX_AGES))
-    values = np.round(start + step * np.arange(n_steps + 1), 9 - math.floor(math.log10(step)))
-    return significant(values, 15).tolist()
+    # In decimal arithmetic, three steps of 0.1 make exactly 0.3.
+    return [float(Decimal(str(start)) + count * Decimal(str(step))) for count in range(n_steps + 1)]

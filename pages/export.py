@@ -1,0 +1,36 @@
+"""Export: tables, a chart to print, and a report, for any reference."""
+
+import streamlit as st
+
+from centilab.dashboard import controls, export_tables, layout, state
+from centilab.dashboard import reference_shelf as shelf
+
+VIEWS = ("Tables", "Chart to print", "Report")
+
+st.title("Export")
+caption = st.container()
+left, right = layout.columns()
+with right:
+    options = {"required": True, "label_visibility": "collapsed", **shelf.kept("what to export")}
+    view = st.segmented_control("What to export", VIEWS, default=VIEWS[0], **options)
+with left:
+    name, reference = shelf.pick_reference("export reference", shelf.FIT)
+    centile_set = controls.centile_picker()
+dataset = state.dataset() if name.startswith(shelf.FIT) else None
+with caption:
+    if dataset:
+        controls.data_caption()
+    else:
+        st.caption("Tables, a chart to print and a report, from a saved or published reference.")
+
+if view == "Chart to print":
+    from centilab.dashboard import export_chart  # It loads Matplotlib, which is slow.
+
+    export_chart.show(left, right, name, reference, centile_set)
+else:
+    show = export_tables.show_tables if view == "Tables" else export_tables.show_report
+    with left:
+        chosen = export_tables.pick_options(name, reference, centile_set)
+    with right, layout.errors_as_messages():
+        if chosen:
+            show(reference, dataset, chosen)
