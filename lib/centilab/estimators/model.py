@@ -1,11 +1,12 @@
 """What every method's fit gives: a conditional quantile function."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats, whole_number
 
 DEFAULT_SEED = 0
@@ -27,6 +28,10 @@ class Model(ABC):
         Finite at every finite x, never falling as the level rises, and the same for a point and
         a level whatever else is asked with them.
         """
+
+    def again(self, simulate: Callable[[], Sample], fit: Callable[..., "Model"]) -> "Model":
+        """The same method on a simulated sample, with its tuning held: for confidence bands."""
+        return fit(simulate(), **self.settings)
 
 
 def as_seed(rng: Seed) -> int:

@@ -21,6 +21,11 @@ class Curves(ABC):
     def dimension(self) -> int:
         return len(self.support.lower)
 
+    @property
+    def has_bands(self) -> bool:
+        """Whether `bands` can answer without first doing the work of computing them."""
+        return False
+
     def quantiles(self, x: ArrayLike, levels: ArrayLike, *, extrapolate: bool = False) -> Floats:
         """The curves at m points and k levels (0.97 for P97), with shape (m, k).
 

@@ -1,0 +1,60 @@
+"""The guide alone: Cole and Green's LMS curves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from centilab.estimators.guide.families import spread_of
+from centilab.estimators.guide.model import Guide, guide_for
+from centilab.estimators.guide.rows import Piles, find_piles
+from centilab.estimators.model import DEFAULT_SEED, Model
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class LMS(Model):
+    settings: dict[str, Any]
+    guide: Guide
+    is_box_cox: bool
+
+    def quantiles(self, x: Floats, levels: Floats) -> Floats:
+        if self.is_box_cox:
+            return self.guide.members[0].quantiles(self.guide.position(x), ndtri(levels))
+        return self.guide.values(x, ndtri(levels))
+
+    def lms(self, x: Floats) -> Floats | None:
+        """L, M and S at each point, with shape (m, 3); None if y has no Box-Cox form."""
+        if not self.is_box_cox:
+            return None
+        member = self.guide.members[0]
+        theta = member.theta(self.guide.position(x))
+        curves = theta[2], member.scale.to_y(theta[0]), member.scale.unit * spread_of(theta)
+        return np.column_stack([np.broadcast_to(curve, len(x)) for curve in curves])
+
+    def again(self, simulate: Callable[[], Sample], fit: Callable[..., Model]) -> Model:
+        # The truths that bands are simulated from already vary as much as this fit does.
+        return self
+
+
+def fit(
+    sample: Sample,
+    *,
+    seed: int = DEFAULT_SEED,
+    standardize: bool = True,
+    smoothness: float | None = None,
+    age_power: float | None = None,
+) -> LMS:
+    """The curves M·(1 + L·S·z)^(1/L) where they can describe y; otherwise the guide of `guided`.
+
+    They cannot when y has zeros, negative values, or a pile of values at one end of its scale.
+
+    `smoothness` above 1 gives smoother curves than the data ask for, and `age_power` fixes the
+    transform of the first covariate (0.5 for its square root).
+    """
+    is_box_cox = sample.remember("box-cox", lambda: sample.y.min() > 0 and find_piles(sample) == Piles())
+    guide = guide_for(sample, smoothness, age_power, box_cox_only=is_box_cox)
+    return LMS({"smoothness": smoothness, "age_power": age_power}, guide, is_box_cox)

@@ -1,0 +1,104 @@
+"""Confidence bands for any method, from its errors on simulated repeats of the study.
+
+Each repeat takes as its truth a set of guided curves that the data leave as plausible, measures
+the same people again, and refits. The errors so hold the method's bias as well as its noise.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from centilab.estimators import guided
+from centilab.estimators.model import Model
+from centilab.estimators.registry import Method
+from centilab.estimators.sample import Sample
+from centilab.numerics.arrays import Floats, blocks
+from centilab.numerics.splines import interpolate_rows
+
+REPEATS = 200
+FEWEST_REPEATS = 50
+"""For a method that is refitted to many rows, or in several covariates."""
+MOST_ROWS = 20_000
+"""A larger sample is simulated at this size, and the noise is scaled to its own."""
+Z = np.array([-3, -2.5, -2, -1.65, -1.25, -0.65, 0, 0.65, 1.25, 1.65, 2, 2.5, 3])
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    sample: Sample
+    method: Method
+    model: Model
+    seed: int
+    standardize: bool
+    probes: Floats
+    """The points at which a simultaneous band must hold. One covariate's bands are tabulated there."""
+
+    def half_widths(self, x: Floats, levels: Floats, level: float, simultaneous: bool) -> Floats:
+        """Shape (m, k)."""
+        widths = _covering(self._probe_errors, level)
+        stretch = np.ones(len(Z))
+        if simultaneous:
+            worst = np.max(self._probe_errors / np.where(widths > 0, widths, np.inf), axis=1)
+            stretch = np.maximum(_covering(worst, level), 1)
+        if x.shape[1] == 1:
+            widths = interpolate_rows(x[:, 0], self.probes[:, 0], widths)
+        else:
+            parts = blocks(len(x), FEWEST_REPEATS * len(Z) // 4)
+            widths = np.vstack([_covering(self._errors(x[part]), level) for part in parts])
+        return interpolate_rows(ndtri(levels), Z, (widths * stretch).T).T
+
+    @cached_property
+    def _probe_errors(self) -> Floats:
+        return self._errors(self.probes)
+
+    def _errors(self, x: Floats) -> Floats:
+        """How far each repeat's fit is from its truth: shape (repeats, m, len(Z))."""
+        rng, levels = np.random.default_rng(self.seed), ndtr(Z)
+        pilot = guided.fit(self.sample, seed=self.seed, standardize=self.standardize)
+        people = self.sample.thinned(MOST_ROWS, rng)
+        likeness = _likeness(people, pilot)
+        refit = partial(self.method.fit, seed=self.seed, standardize=self.standardize)
+        own = self.model.quantiles(x, levels)
+        fits: list[Floats] = []
+        truths: list[Floats] = []
+        effort = 0
+        while len(fits) < REPEATS and (len(fits) < FEWEST_REPEATS or effort < 200_000):
+            truth = pilot.draw(rng)
+            fit = self.model.again(partial(_measured_again, people, truth, likeness, rng), refit)
+            fits.append(own if fit is self.model else fit.quantiles(x, levels))
+            truths.append(truth.quantiles(x, levels))
+            effort += 0 if fit is self.model else len(people) * people.dimension
+        errors = np.array(fits) - truths
+        if effort and people is not self.sample:
+            bias = errors.mean(axis=0)
+            # The truths' own spread is already that of the whole sample.
+            floor = np.var(truths, axis=0) * (not self.method.stepwise)
+            variance = errors.var(axis=0)
+            share = len(people) / len(self.sample)
+            wanted = share * variance + (1 - share) * np.minimum(floor, variance)
+            errors = bias + (errors - bias) * np.sqrt(wanted / np.where(variance > 0, variance, 1))
+        return np.abs(errors)
+
+
+def _covering(errors: Floats, level: float) -> Floats:
+    """The size that one more error, like those along the first axis, stays under so often."""
+    return np.quantile(errors, level, axis=0, method="weibull")
+
+
+def _likeness(people: Sample, pilot: guided.Guided) -> float:
+    """The correlation between two z-scores of one subject."""
+    if people.subjects is None:
+        return 0.0
+    z = np.clip(pilot.guide.scores(people), -4, 4)
+    sums, counts = np.bincount(people.units, z), np.bincount(people.units)
+    return float(np.clip((sums @ sums - z @ z) / (counts @ (counts - 1)), 0, 1))
+
+
+def _measured_again(
+    people: Sample, truth: guided.Guided, likeness: float, rng: np.random.Generator
+) -> Sample:
+    own = rng.standard_normal(people.n_units)[people.units]
+    z = np.sqrt(likeness) * own + np.sqrt(1 - likeness) * rng.standard_normal(len(people))
+    return replace(people, y=truth.values(people.x, z[:, None])[:, 0], limits=None)
