@@ -26,7 +26,8 @@ _PEAK = """
 import resource, sys
 from benchmarks.reading import BY_AGE, make_dataset, read_table
 make_dataset(read_table(sys.argv[1]), BY_AGE).fit()
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 

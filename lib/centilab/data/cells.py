@@ -7,23 +7,27 @@ from datetime import datetime, time
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from centilab.numerics.arrays import Ints
+from centilab.numerics.arrays import Bools, Ints
 
 MISSING_WORDS = frozenset(
     {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "missing"}
 )
+_INVISIBLE = re.compile("[\0\ufeff\u200b]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible characters, and with accents composed."""
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\ufeff\u200b]", "", text)).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def fold(text: str) -> str:
     """A key that ignores letter case, accents and stray spaces."""
     letters = unicodedata.normalize("NFKD", tidy(text).casefold())
-    return re.sub("[\u0300-\u036f]", "", letters)
+    return _ACCENTS.sub("", letters)
 
 
 def as_text(cell: object) -> str:
@@ -41,6 +45,23 @@ def as_text(cell: object) -> str:
 
 def is_missing(text: str) -> bool:
     return text.lower() in MISSING_WORDS
+
+
+def blanked(cells: pd.Series) -> pd.Series:
+    """Text without its outer spaces, and null where it means "missing"."""
+    cells = cells.str.strip()
+    return cells.mask(cells.str.lower().isin(MISSING_WORDS))
+
+
+def matches(cells: pd.Series, pattern: str) -> Bools:
+    """Which cells are all of this pattern. Arrow's regular expressions are the faster by far."""
+    found = pc.match_substring_regex(pa.array(cells), f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def replaced(cells: pd.Series, pattern: str, replacement: str) -> pd.Series:
+    changed = pc.replace_substring_regex(pa.array(cells), pattern, replacement)
+    return pd.Series(pd.array(changed, dtype="str"), index=cells.index)
 
 
 def distinct_cells(column: pd.Series) -> tuple[list[str], Ints]:

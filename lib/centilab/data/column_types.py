@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from centilab.data.cells import MISSING_WORDS, as_text
+from centilab.data.cells import as_text, blanked, matches
 from centilab.data.headers import names_identifier
-from centilab.data.numbers import UNSETTLED, Spellings
+from centilab.data.numbers import SPACERS, UNSETTLED, Spellings
 from centilab.data.questions import Question
 
-_GLANCE = 200
+_GLANCE = 2_000
 _USUAL_BLANKS = ["NA", "N/A", "n/a", ".", "NULL"]
-_NUMBER_LIKE = r"[<>≤≥= '+−–-]*[\d.,'’ \x{a0}\x{202f}\x{2009}]*\d[.,]?([eE][+-]?\d+)?"
-_SHOWS_POINT = r"[+-]?((0|\d{4,})?\.\d+|\d+\.(\d\d?|\d{4,}))"
+_NUMBER_LIKE = rf"[<>≤≥= '+−–-]*[\d.,{SPACERS}]*\d[.,]?([eE][+-]?\d+)?"
+_SHOWS_MARK = r"[+-]?((0|\d{4,})?[M]\d+|\d+[M](\d\d?|\d{4,}))"
 _CODE = r"0\d+|\d{16,}"
 
 
@@ -31,11 +32,11 @@ def with_types(
         if column.dtype not in (object, "str"):
             continue
         if column.dtype == "str" and (plain := _plain_numbers(column)) is not None:
-            columns[name] = plain
-            marks |= {"."} if (plain % 1 > 0).any() else set()
+            columns[name], shown = plain
+            marks |= shown
             continue
-        text = _text_cells(column)
-        if _is_text(text):
+        text, distinct = _text_cells(column)
+        if _is_text(distinct, name):
             columns[name] = _all_as_text(column, text)
         else:
             spelt[name] = Spellings(text)
@@ -46,11 +47,13 @@ def with_types(
     unsettled = {}
     for name, spellings in spelt.items():
         column = columns[name]
+        # Semicolons, or 980 beside 1.234, suggest a country that parts its thousands by points.
+        usual = separator == "," or (separator != ";" and not spellings.where(r"\d{3}").any())
         try:
-            mark = decimal or spellings.decimal_mark(marks | assumed, usual_point=separator != ";")
+            mark = decimal or spellings.decimal_mark(marks | assumed, usual_point=usual)
         except Question as question:
             unsettled[name] = question.text
-            columns[name] = _all_as_text(column, _text_cells(column))
+            columns[name] = _all_as_text(column, _text_cells(column)[0])
         else:
             columns[name] = _converted(column, spellings, mark)
     typed = pd.DataFrame(columns, copy=False)
@@ -74,42 +77,52 @@ def _as_stored(column: pd.Series) -> pd.Series:
     return column.astype("str") if kind == "string" else column
 
 
-def _plain_numbers(column: pd.Series) -> pd.Series | None:
-    """The fast way through a column that is written as a program would write it."""
+def _plain_numbers(column: pd.Series) -> tuple[pd.Series, set[str]] | None:
+    """The fast way through a column that is written as a program would write it.
+
+    Gives the numbers and the decimal mark that they show, or None to have each cell studied.
+    """
+    glance = column.head(_GLANCE).dropna()
+    if not np.all(glance.isin(_USUAL_BLANKS) | matches(glance, r"[\d.,eE+-]+")):
+        return None
     blank = column.isin(_USUAL_BLANKS)
-    column = column.mask(blank) if blank.any() else column
-    glance = column.iloc[:: 1 + len(column) // _GLANCE].dropna()
-    if not glance.str.fullmatch(r"[\d.eE+-]+").all():
+    cells = pa.array(column.mask(blank) if blank.any() else column)
+    marks = {mark for mark in ".," if matches(glance, _SHOWS_MARK.replace("M", mark)).any()}
+    if len(marks) > 1 or (marks and names_identifier(str(column.name))):
         return None
-    pointed = glance.str.fullmatch(_SHOWS_POINT).any() and not names_identifier(str(column.name))
-    if not pointed and not column.dropna().str.fullmatch(r"0|-?[1-9]\d{0,14}").all():
-        return None
+    if marks == {","}:
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    if not marks:
+        digits = pc.binary_length(cells)
+        padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(digits, 1))
+        if pc.any(pc.or_(padded, pc.greater(digits, 15))).as_py():
+            return None
     try:
-        values = pa.array(column).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = cells.cast(pa.float64() if marks else pa.int64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return _whole_if_possible(pd.Series(values))
+    return _whole_if_possible(pd.Series(values)), marks
 
 
-def _text_cells(column: pd.Series) -> pd.Series:
-    """The cells that were stored as text, trimmed; null where missing or of another type."""
+def _text_cells(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The cells that were stored as text, null where missing; and the distinct ones among them."""
     if column.dtype == object:
         column = column.where([isinstance(cell, str) for cell in column]).astype("str")
-    places, cells = pd.factorize(column)
-    cells = cells.str.strip()
-    cells = cells.where(~cells.str.lower().isin(MISSING_WORDS))
-    return pd.Series(cells.array.take(places, allow_fill=True), name=column.name)
+    distinct = pd.Series(column.unique(), dtype="str").dropna()
+    tidied = blanked(distinct)
+    return column if tidied.equals(distinct) else blanked(column), tidied.dropna()
 
 
-def _is_text(text: pd.Series) -> bool:
+def _is_text(distinct: pd.Series, name: str) -> bool:
     """Whether no cell is a number, or else the numbers are labels, such as the subject 007."""
-    cells = pd.Series(text.dropna().unique(), dtype="str")
-    numbers = cells[cells.str.fullmatch(_NUMBER_LIKE)]
+    numbers = distinct[matches(distinct, _NUMBER_LIKE)]
     if numbers.empty:
-        return not cells.empty
-    if numbers.str.fullmatch(r"\d+").all():
-        return bool(numbers.str.fullmatch(_CODE).any())
-    return names_identifier(str(text.name))
+        return not distinct.empty
+    if matches(numbers, r"\d+").all():
+        return bool(matches(numbers, _CODE).any())
+    return names_identifier(name)
 
 
 def _all_as_text(column: pd.Series, text: pd.Series) -> pd.Series:
@@ -121,15 +134,18 @@ def _all_as_text(column: pd.Series, text: pd.Series) -> pd.Series:
 
 def _converted(column: pd.Series, spellings: Spellings, mark: str) -> pd.Series:
     """Numbers if every cell is one. Else text, so that <0.5 and "refused" are not lost."""
-    text = _all_as_text(column, spellings.respelt(mark).rename(column.name))
     if column.dtype == object:
-        spellings, mark = Spellings(text), "."
+        spellings, mark = Spellings(_all_as_text(column, spellings.respelt(mark))), "."
     if spellings.all_numbers:
         return _whole_if_possible(pd.Series(spellings.values(mark)))
-    return text
+    return spellings.respelt(mark)
 
 
 def _whole_if_possible(column: pd.Series) -> pd.Series:
     values = column.to_numpy()
-    whole = np.all(np.abs(values) < 2**53) and np.all(values == np.rint(values))
+    whole = (
+        values.dtype == float
+        and np.all(values == np.rint(values))
+        and np.all(np.abs(values) < 2**53)
+    )
     return column.astype(np.int64) if whole else column

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from centilab.data.cells import MISSING_WORDS, as_text, quoted
+from centilab.data.cells import as_text, blanked, matches, quoted
 from centilab.data.dates import ages_from_dates
 from centilab.data.filters import describe_filter, passes
 from centilab.data.groups import to_groups
@@ -75,7 +75,7 @@ def _numbers(table: pd.DataFrame, roles: Roles) -> dict[str, Numbers]:
 def _refuse_odd_spelling(column: pd.Series, numbers: Numbers) -> None:
     """Many cells such as "(0.5)" or "12 kg" are no accident, and are unlike the other rows."""
     unread = column.iloc[numbers.reasons.index[numbers.reasons.str.endswith("not a number")]]
-    figures = unread[unread.astype("str").str.contains(r"\d")]
+    figures = unread[matches(unread.astype("str"), r".*\d.*")]
     if len(figures) >= max(10, len(column) / 10):
         raise ValueError(
             f'The column "{column.name}" has {len(figures):,} cells that are not plain numbers, '
@@ -100,8 +100,7 @@ def _filtered_out(table: pd.DataFrame, roles: Roles) -> pd.Series:
 def _subject_codes(column: pd.Series) -> Ints:
     """Numbers from 0 up in the order of the labels, and −1 where the label is missing."""
     if not pd.api.types.is_numeric_dtype(column):
-        column = column.astype("str").str.strip()
-        column = column.mask(column.str.lower().isin(MISSING_WORDS))
+        column = blanked(column.astype("str"))
     return pd.factorize(column, sort=True)[0]
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from centilab.data.cells import distinct_cells, fold
+from centilab.data.cells import distinct_cells, fold, matches, replaced
 from centilab.data.numbers import Numbers, reasons_for
 from centilab.data.questions import Question
 from centilab.numerics.arrays import Floats
@@ -64,13 +64,14 @@ class _Dates:
         self.name = column.name
         if pd.api.types.is_datetime64_any_dtype(column):
             column = column.dt.normalize()
-        elif not pd.api.types.is_numeric_dtype(column):
-            column = column.astype("str").str.replace(f"(?i){_TIME}", "", regex=True)
+        elif column.dtype == "str" and matches(column.head(1000), ".*:.*").any():
+            # Without their times, a million cells hold only some thousands of distinct days.
+            column = replaced(column, f"(?i){_TIME}", "")
         texts, self._places = distinct_cells(column)
         self._cells = pd.Series(texts, dtype="str")
         self.missing = (self._cells == "").to_numpy()[self._places]
         parts, serial = _split(self._cells), self._day_numbers()
-        self._read = {order: np.fmax(_days(parts, order), serial) for order in DATE_ORDERS}
+        self._read = {order: np.fmax(days, serial) for order, days in _days(parts).items()}
 
     def days(self, order: str) -> Floats:
         return self._read[order][self._places]
@@ -103,9 +104,9 @@ class _Dates:
 
 def _split(cells: pd.Series) -> pd.DataFrame:
     """Each date's three parts as text, with a named month kept apart."""
-    text = cells.map(fold).astype("str").str.replace(f"{_TIME}|{_WEEKDAY}", "", regex=True)
-    text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
-    text = text.str.replace(r"(\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b", r"\1", regex=True)
+    text = replaced(cells.map(fold).astype("str"), f"{_TIME}|{_WEEKDAY}", "")
+    text = replaced(text, r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1-\2-\3")
+    text = replaced(text, r"(\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b", r"\1")
     part = r"\d{1,4}|[a-z]{3,10}"
     gap = r"(?:[\s./,-]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d))"
     return text.str.extract(
@@ -113,24 +114,34 @@ def _split(cells: pd.Series) -> pd.DataFrame:
     )
 
 
-def _days(parts: pd.DataFrame, order: str) -> Floats:
-    """Excel day numbers. A year or a named month in a date overrules `order`."""
-    first, middle, last = (pd.to_numeric(parts[name], errors="coerce") for name in parts)
+def _days(parts: pd.DataFrame) -> dict[str, Floats]:
+    """Excel day numbers in each order. A year or a named month in a date overrules the order."""
+    first, middle, last = (
+        parts[name].where(matches(parts[name], r"\d+")).astype(float).to_numpy() for name in parts
+    )
     named_first, named_middle = _month(parts["first"]), _month(parts["middle"])
-    year_first = (first > 31) & (last <= 31) if order != "ymd" else first.notna() & (last <= 31)
-    month_first = named_first.notna() | (named_middle.isna() & ~year_first & (order == "mdy"))
-    year = first.where(year_first, last)
-    month = first.fillna(named_first).where(month_first, middle.fillna(named_middle))
-    day = middle.where(month_first, last.where(year_first, first))
+    days = {}
+    for order in DATE_ORDERS:
+        year_first = (first > (-1 if order == "ymd" else 31)) & (last <= 31)
+        month_first = ~np.isnan(named_first)
+        month_first |= np.isnan(named_middle) & ~year_first & (order == "mdy")
+        days[order] = _day_number(
+            year=np.where(year_first, first, last),
+            month=np.where(month_first, np.fmax(first, named_first), np.fmax(middle, named_middle)),
+            day=np.select([month_first, year_first], [middle, last], first),
+        )
+    return days
+
+
+def _month(names: pd.Series) -> Floats:
+    return np.select([matches(names, f"({start}).*") for start in _MONTHS], range(1, 13), np.nan)
+
+
+def _day_number(year: Floats, month: Floats, day: Floats) -> Floats:
     # Nobody was born or measured in the future, which settles a two-digit year's century.
     this_year = date.today().year
-    year = year.where(year >= 100, this_year - (this_year - year) % 100)
-    valid = year.between(1800, 2200) & month.between(1, 12) & day.between(1, 31)
-    packed = (year * 10_000 + month * 100 + day).where(valid).astype("Int64").astype("str")
-    dates = pd.to_datetime(packed, format="%Y%m%d", errors="coerce").to_numpy()
-    return (dates - _EXCEL_EPOCH) / np.timedelta64(1, "D")
-
-
-def _month(names: pd.Series) -> pd.Series:
-    numbers = np.select([names.str.match(start) for start in _MONTHS], range(1, 13), np.nan)
-    return pd.Series(numbers, index=names.index)
+    year = np.where(year >= 100, year, this_year - (this_year - year) % 100)
+    valid = (year >= 1800) & (year <= 2200) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, 12 * (year - 1970) + month - 1, 0).astype(int).astype("datetime64[M]")
+    start, end = ((each - _EXCEL_EPOCH) / np.timedelta64(1, "D") for each in (months, months + 1))
+    return np.where(valid & (day <= end - start), start + day - 1, np.nan)

@@ -23,13 +23,19 @@ _SEX_OF = {
     }.items()
     for word in words.split()
 }
+# French, German and Spanish. Beside H alone, M may be mujer, so it is left as it is.
+_OTHER_LETTERS = {
+    frozenset("hf"): {"h": "male"},
+    frozenset("mw"): {"w": "female"},
+    frozenset("hm"): {"m": "m"},
+}
 
 
 def to_groups(column: pd.Series, *, sex_codes: SexCodes | None = None) -> pd.Series:
     """Each row's label, as a categorical that is missing where the cell is.
 
     Labels that differ only in case, accents or spaces are one group, under the commonest
-    spelling. So are M, male and boy, where the column holds both sexes.
+    spelling. So are M, male and boy.
     """
     texts, places = distinct_cells(column)
     texts = _decoded(texts, sex_codes)
@@ -92,12 +98,9 @@ def _is_code(text: str) -> bool:
 
 def _keys(texts: list[str]) -> list[str]:
     keys = [fold(text).rstrip(".") or text for text in texts]
-    # Beside H for hombre, M is mujer: it stands for male only where nothing says otherwise.
-    if "h" in keys and "f" not in keys:
-        return keys
-    if len(_sexes(texts)) == 2 or set(keys) <= {"", *_SEX_OF}:
-        return [_SEX_OF.get(key, key) for key in keys]
-    return keys
+    letters = frozenset(key for key in keys if len(key) == 1 and key.isalpha())
+    sex_of = _SEX_OF | _OTHER_LETTERS.get(letters, {})
+    return [sex_of.get(key, key) for key in keys]
 
 
 def _decoded(texts: list[str], sex_codes: SexCodes | None) -> list[str]:

@@ -1,14 +1,18 @@
 """Finding the table on a sheet: below any titles, above any notes, between empty lines."""
 
+import operator
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from centilab.data.cells import as_text, fold, is_missing
 from centilab.data.headers import is_unit
+from centilab.numerics.arrays import Ints
 
 EDGE_ROWS = 100
 """Titles and notes are looked for in this many rows at each end."""
@@ -39,13 +43,15 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
         header_row = _header_row(_texts(grid.head(EDGE_ROWS)))
     elif header_row and header_row not in grid.index:
         raise ValueError(f"Row {header_row:,} is empty, so it cannot hold the column names.")
-    names = _texts(grid.loc[[header_row]])[header_row] if header_row else [""] * grid.shape[1]
+    names = (
+        _texts(grid.loc[header_row:header_row])[header_row] if header_row else [""] * grid.shape[1]
+    )
     body = grid.loc[header_row + 1 :]
     skipped = {"above the header": len(grid) - len(body) - bool(header_row)}
 
     if len(body) and _is_units(*_texts(body.head(1)).values()):
         body, skipped["of units"] = body.iloc[1:], 1
-    if (repeats := _repeats_of(names, body)).size:
+    if header_row and (repeats := _repeats_of(grid.loc[header_row], body)).size:
         body, skipped["repeating the header"] = body.drop(repeats), len(repeats)
     n_notes = _count_notes(_texts(body.tail(EDGE_ROWS)))
     skipped["of notes or totals below the table"] = n_notes
@@ -66,11 +72,23 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
 
 
 def _empty_rows(grid: pd.DataFrame) -> pd.Index:
-    for name in grid:
-        cells = grid[name].astype("str")
-        if (grid := grid[cells.isna() | cells.str.isspace()]).empty:
+    def is_empty(cells: pd.Series) -> pd.Series:
+        return cells.isna() | cells.astype("str").str.isspace()
+
+    return _rows_where(grid, dict.fromkeys(range(grid.shape[1]), is_empty))
+
+
+def _rows_where(
+    grid: pd.DataFrame, tests: Mapping[int, Callable[[pd.Series], pd.Series]]
+) -> pd.Index:
+    """The rows that pass the test of each column; only those still in the running are tested."""
+    rows: slice | Ints = slice(None)
+    for j, test in tests.items():
+        passed = np.flatnonzero(test(grid.iloc[rows, j]))
+        rows = passed if isinstance(rows, slice) else rows[passed]
+        if not rows.size:
             break
-    return grid.index
+    return grid.index[rows]
 
 
 def _texts(rows: pd.DataFrame) -> dict[int, list[str]]:
@@ -78,20 +96,20 @@ def _texts(rows: pd.DataFrame) -> dict[int, list[str]]:
     return {number: list(map(as_text, row)) for number, row in zip(rows.index, cells, strict=True)}
 
 
-def _is_figure(cell: str) -> bool:
+def is_figure(cell: str) -> bool:
     """A number or a date, however it is spelt."""
     return bool(_FIGURE.fullmatch(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return not is_missing(cell) and not _is_figure(cell)
+    return not is_missing(cell) and not is_figure(cell)
 
 
 def _figure_columns(rows: list[list[str]]) -> list[int]:
     return [
         j
         for j, cells in enumerate(zip(*rows, strict=True))
-        if sum(map(_is_figure, cells)) >= max(1, sum(map(_is_word, cells)) / 4)
+        if sum(map(is_figure, cells)) >= max(1, sum(map(_is_word, cells)) / 4)
     ]
 
 
@@ -106,7 +124,7 @@ def _header_row(rows: dict[int, list[str]]) -> int:
     figures = _figure_columns(cells)
     if not figures:
         return max(rows, key=lambda number: sum(map(bool, rows[number])))
-    counts = [sum(_is_figure(row[j]) for j in figures) for row in cells]
+    counts = [sum(is_figure(row[j]) for j in figures) for row in cells]
     usual = sorted(count for count in counts if count)[np.count_nonzero(counts) // 2]
     full = [count >= usual for count in counts]
     start = next((i for i in range(len(cells)) if all(full[i : i + 3])), len(cells))
@@ -120,19 +138,20 @@ def _header_row(rows: dict[int, list[str]]) -> int:
         named_figures = len(set(named).intersection(figures))
         return named_figures and named_figures + len(named)
 
-    best = 0, 0
-    for number, row in list(rows.items())[:start]:
-        if (points := score(row)) >= max(best[0], 1) and not (best[0] and _is_units(row)):
-            best = points, number
-    return best[1]
+    best, header, figures_since = 0, 0, False
+    for (number, row), count in zip(rows.items(), counts[:start], strict=False):
+        points = 0 if header and _is_units(row) else score(row)
+        # Of two equal rows the upper is a title, unless the data began between them.
+        if points > best or (points == best > 0 and not figures_since):
+            best, header, figures_since = points, number, False
+        figures_since |= count > 0
+    return header
 
 
-def _repeats_of(names: list[str], body: pd.DataFrame) -> pd.Index:
+def _repeats_of(header: pd.Series, body: pd.DataFrame) -> pd.Index:
     """The rows that repeat the header, as where two exports were joined."""
-    named = [j for j, name in enumerate(names) if name]
-    for j in named:
-        body = body[body.iloc[:, j] == names[j]] if len(body) else body
-    return body.index if named else body.index[:0]
+    tests = {j: partial(operator.eq, name) for j, name in enumerate(header) if pd.notna(name)}
+    return _rows_where(body, tests)
 
 
 def _count_notes(rows: dict[int, list[str]]) -> int:
@@ -159,7 +178,7 @@ def _count_notes(rows: dict[int, list[str]]) -> int:
         if _SUMMARY.fullmatch(fold(opening)):
             return sum(other[filled[0]] == opening for other in cells) == 1
         spoken = " " in opening or opening.endswith(":") or filled[0] in figures
-        if any(_is_figure(row[j]) for j in figures):
+        if any(is_figure(row[j]) for j in figures):
             return spoken and index >= first_apart and len(filled) <= min(2, usual_width)
         is_row_of_blanks = any(row[j] and is_missing(row[j]) for j in figures)
         return not is_row_of_blanks and (

@@ -13,21 +13,25 @@ _USUAL_CODES = np.array(
 
 def likely_codes(values: Floats) -> dict[float, int]:
     """The usual codes that stand apart from the other values, each with its count."""
-    values = values[~np.isnan(values)]
-    is_code = np.isin(values, _USUAL_CODES)
-    others = values[~is_code]
-    if not is_code.any() or len(others) < 3:
+    values = np.sort(values[~np.isnan(values)])
+    starts, ends = (np.searchsorted(values, _USUAL_CODES, side) for side in ("left", "right"))
+    counts = {float(c): int(n) for c, n in zip(_USUAL_CODES, ends - starts, strict=True) if n}
+    others = values[~np.isin(values, list(counts))]
+    if len(others) < 3:
         return {}
     # One slipped decimal point must not hide a code, so the range leaves out the extremes.
-    low, high = np.quantile(others, [0.005, 0.995], method="nearest")
+    low, high = others[len(others) // 200], others[-1 - len(others) // 200]
+
+    def near(code: float, reach: float) -> Floats:
+        return others[np.searchsorted(others, code - reach) : np.searchsorted(others, code + reach)]
+
     found = {}
-    for code, count in zip(*np.unique(values[is_code], return_counts=True), strict=True):
-        reach = (high - low) / 4
-        isolated = not np.any(np.abs(others - code) <= reach)
+    for code, count in sorted(counts.items()):
+        isolated = not near(code, (high - low) / 4).size
         # Unlike a real value in a long tail, a code is far commoner than the values around it.
-        around = np.unique(others[np.abs(others - code) <= abs(code) / 10], return_counts=True)[1]
+        around = np.unique(near(code, abs(code) / 10), return_counts=True)[1]
         heaped = abs(code) > 99 and count >= 3 * around.max(initial=1)
-        impossible = code < 0 <= others.min() and (code < -1 or others.min() > 0)
+        impossible = code < 0 <= others[0] and (code < -1 or others[0] > 0)
         if impossible or heaped or (abs(code) > 9 and isolated and not low <= code <= high):
-            found[float(code)] = int(count)
+            found[code] = count
     return found

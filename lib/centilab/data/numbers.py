@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from centilab.data.cells import MISSING_WORDS
+from centilab.data.cells import blanked, matches, replaced
 from centilab.data.questions import Question
 from centilab.estimators.sample import LARGEST_VALUE
 from centilab.numerics.arrays import Bools, Floats
@@ -15,7 +16,10 @@ from centilab.numerics.arrays import Bools, Floats
 UNSETTLED = "unsettled numbers"
 """The key in a table's `attrs` of the question, by column, that its reading left open."""
 
-_UNDETECTED = r"<\s*(l?lo[dq]|[dq]l|mdl)|b[dq]l|blo?q|not detected|undetectable"
+SPACERS = "'’ \u00a0\u202f\u2009"
+"""What may part the thousands, besides a comma or a point."""
+
+_UNDETECTED = r"(?i)<\s*(l?lo[dq]|[dq]l|mdl)|b[dq]l|blo?q|not detected|undetectable"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -39,10 +43,11 @@ def to_numbers(column: pd.Series, *, detection_limits: bool = False) -> Numbers:
     else:
         spelt = Spellings(column)
         values = spelt.values(spelt.decimal_mark(set()))
-        missing, below, above = spelt.missing, spelt.starts_with("<≤"), spelt.starts_with(">≥")
+        missing, below, above = spelt.missing, spelt.where("[<≤].*"), spelt.where("[>≥].*")
         if detection_limits and (measured := values[values > 0]).size:
             # A limit that is not stated can be no higher than the lowest value reported.
-            values[spelt.undetected], below = measured.min(), below | spelt.undetected
+            undetected = spelt.where(_UNDETECTED)
+            values[undetected], below = measured.min(), below | undetected
     faults = {
         "is missing": missing,
         "is not a number": ~(np.abs(values) <= LARGEST_VALUE),
@@ -65,28 +70,27 @@ class Spellings:
     """A column of text, read both with a decimal point and with a decimal comma.
 
     Most cells make sense one way only, and so show which mark the file uses. Those such as
-    1,234 make sense both ways.
+    1,234 make sense both ways, and are called doubtful.
     """
 
     def __init__(self, column: pd.Series) -> None:
         self.name = column.name
         self._places, cells = pd.factorize(column.astype("str").fillna(""))
-        self._cells = pd.Series(cells, dtype="str").str.strip()
-        plain = self._cells.str.replace("[−–]", "-", regex=True)
-        self._digits = plain.str.replace("^[<>≤≥]=?\\s*|^'", "", regex=True)
+        self._cells = blanked(pd.Series(cells, dtype="str"))
+        self._digits = replaced(replaced(self._cells, r"^([<>≤≥]=?\s*|')", ""), "[−–]", "-")
         self._read = {mark: _read_with(self._digits, mark) for mark in ".,"}
         point, comma = self._read.values()
         self._doubtful = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
 
     @cached_property
     def missing(self) -> Bools:
-        return self._cells.str.lower().isin(MISSING_WORDS).to_numpy()[self._places]
+        return self._cells.isna().to_numpy()[self._places]
 
     @cached_property
     def share(self) -> float:
         """The share of numbers among the cells that are not missing."""
-        is_number = ~np.isnan(np.fmax(*self._read.values()))[self._places]
-        return float(is_number.sum() / n) if (n := np.count_nonzero(~self.missing)) else 1.0
+        n_numbers = np.count_nonzero(~np.isnan(self.values(".")))
+        return float(n_numbers / n) if (n := np.count_nonzero(~self.missing)) else 1.0
 
     @property
     def mostly_numbers(self) -> bool:
@@ -94,7 +98,7 @@ class Spellings:
 
     @property
     def all_numbers(self) -> bool:
-        return self.share == 1 and not self.starts_with("<>≤≥").any()
+        return self.share == 1 and not self.where("[<>≤≥].*").any()
 
     @cached_property
     def marks_shown(self) -> set[str]:
@@ -105,17 +109,13 @@ class Spellings:
             if np.any(~np.isnan(self._read[mark]) & np.isnan(self._read[other]))
         }
 
-    @cached_property
-    def undetected(self) -> Bools:
-        return self._cells.str.fullmatch(_UNDETECTED, case=False).to_numpy()[self._places]
-
-    def starts_with(self, signs: str) -> Bools:
-        return self._cells.str.startswith(tuple(signs)).to_numpy()[self._places]
+    def where(self, pattern: str) -> Bools:
+        return matches(self._cells, pattern)[self._places]
 
     def decimal_mark(self, marks_elsewhere: set[str], *, usual_point: bool = True) -> str:
         """The mark by which to read the doubtful cells; a Question when nothing settles it."""
         doubtful = self._digits[self._doubtful]
-        used = {mark for mark in ".," if doubtful.str.contains(mark, regex=False).any()}
+        used = {mark for mark in ".," if matches(doubtful, f".*[{mark}].*").any()}
         if not used:
             return "."
         shown = self.marks_shown | marks_elsewhere
@@ -127,7 +127,8 @@ class Spellings:
         example = doubtful.iloc[0]
         whole = example.replace(",", "").replace(".", "")
         raise Question(
-            f'In the column "{self.name}", {example} could be a decimal number or mean {whole}.',
+            f'In the column "{self.name}", {example} could have a decimal mark, or a thousands '
+            f"separator and mean {whole}.",
             "decimal",
         )
 
@@ -137,13 +138,12 @@ class Spellings:
     def respelt(self, mark: str) -> pd.Series:
         """The cells as text, with each number written plainly so that it reads one way only."""
         values = self._distinct_values(mark)
-        sign = self._cells.str.replace("(?s)^([<>≤≥]?).*", r"\1", regex=True)
+        sign = replaced(self._cells, "(?s)^([<>≤≥]?).*", r"\1")
         plain = pd.Series(pa.array(values).cast(pa.string()), dtype="str")
         # Among words, "1,2" may be a list: there only the doubtful numbers are touched.
         unusual = ~np.isnan(values) & (self.mostly_numbers | self._doubtful)
-        unusual &= (values != self._read["."]) | self._cells.str.contains(",", regex=False)
-        cells = self._cells.mask(unusual, sign + plain)
-        return pd.Series(cells.array.take(self._places)).mask(self.missing)
+        unusual &= (values != self._read["."]) | matches(self._cells, ".*,.*")
+        return pd.Series(self._cells.mask(unusual, sign + plain).array.take(self._places))
 
     def _distinct_values(self, mark: str) -> Floats:
         preferred = self._read[mark]
@@ -151,12 +151,11 @@ class Spellings:
 
 
 def _read_with(cells: pd.Series, mark: str) -> Floats:
-    separator = f"[{_OTHER_MARK[mark]}'’ \u00a0\u202f\u2009]"
+    separator = f"[{_OTHER_MARK[mark]}{SPACERS}]"
     # The groups of two are India's: 1,23,456.
     grouped = rf"[1-9]\d{{0,2}}({separator}\d{{3}})+|[1-9]\d?({separator}\d\d)+{separator}\d{{3}}"
-    number = rf"[+-]?((\d+|{grouped})([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
-    valid = cells.str.fullmatch(number).to_numpy()
-    plain = cells[valid].str.replace(separator, "", regex=True).str.replace(",", ".", regex=False)
+    valid = matches(cells, rf"[+-]?((\d+|{grouped})([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?")
+    plain = pc.replace_substring(pa.array(replaced(cells[valid], separator, "")), ",", ".")
     values = np.full(len(cells), np.nan)
-    values[valid] = pa.array(plain).cast(pa.float64()).to_numpy()
+    values[valid] = plain.cast(pa.float64()).to_numpy()
     return values

@@ -165,7 +165,7 @@ def _bytes_of(source: Source) -> bytes:
     if not isinstance(data, bytes):
         raise ValueError("Give a file's path, its bytes, or a file opened in binary mode.")
     check_bytes(len(data))
-    if not data or data.isspace():
+    if not data:
         raise ValueError("The file is empty.")
     return data
 

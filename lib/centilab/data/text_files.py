@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from centilab.data.layout import EDGE_ROWS, Layout, find_table
+from centilab.data.cells import matches
+from centilab.data.layout import EDGE_ROWS, Layout, find_table, is_figure
 from centilab.data.limits import check_shape
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
@@ -20,7 +21,6 @@ NOT_A_TABLE = (
     "OpenDocument (.ods), SPSS, Stata, SAS or Parquet."
 )
 _SAMPLE_BYTES = 200_000
-_CUT_OFF = "The file looks cut off: {}. Save or copy it again."
 
 
 def detect_encoding(data: bytes) -> str:
@@ -40,7 +40,9 @@ def opening_lines(data: bytes, encoding: str) -> str:
     if is_binary or re.search(r"^\s*(%PDF|\{|\[\s*[{\[]|<[!?a-zA-Z][^<>]*>\s*<)", text):
         raise ValueError(NOT_A_TABLE)
     lines = filter(str.strip, io.StringIO(text.replace("\0", ""), newline=None))
-    return "".join(islice(lines, EDGE_ROWS))
+    if opening := "".join(islice(lines, EDGE_ROWS)):
+        return opening
+    raise ValueError("The file is empty.")
 
 
 def detect_separator(opening: str) -> str:
@@ -61,13 +63,18 @@ def read_delimited(
     rows = csv.reader(io.StringIO(opening[: csv.field_size_limit()]), delimiter=separator)
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda each: (widths[each] * (each > 1), each))
-    check_shape(max(data.count(b"\n"), data.count(b"\r")) - EDGE_ROWS, width)
+    ends_cleanly = data[-2:].rstrip(b"\0").endswith((b"\n", b"\r"))
+    n_lines = (data.count(b"\n") or data.count(b"\r")) + (not ends_cleanly)
+    check_shape(n_lines - EDGE_ROWS, width)
     grid, lengths = _grid(data, encoding, separator, width)
+    if n_lines > len(grid):
+        _check_quotes(grid, separator, width)
     layout = find_table(grid, header_row)
 
     expected = lengths[layout.header_row] if layout.header_row else width
     rows_read = layout.table.index
-    overflow = grid.iloc[:, expected:].loc[rows_read].notna().any(axis=1)
+    too_long = rows_read[lengths[rows_read] > expected]
+    overflow = grid.iloc[:, expected:].loc[too_long].notna().any(axis=1)
     if overflow.any():
         row = int(overflow.idxmax())
         raise ValueError(
@@ -75,8 +82,11 @@ def read_delimited(
             f"holds a {SEPARATORS[separator]} must be in quotes."
         )
     short = rows_read[lengths[rows_read] < expected]
-    if list(short) == [len(grid)] and not data.rstrip(b"\0").endswith((b"\n", b"\r")):
-        raise ValueError(_CUT_OFF.format(f"its last row has {lengths[-1]} of {expected} cells"))
+    if list(short) == [len(grid)] and not ends_cleanly:
+        raise ValueError(
+            f"The file looks cut off: its last row has {lengths[-1]} of {expected} cells. Save or "
+            "copy it again."
+        )
     return layout
 
 
@@ -120,15 +130,19 @@ def _grid(
     check_shape(len(lengths) - EDGE_ROWS, lengths.max())
     grid.index = pd.RangeIndex(1, len(lengths)).difference(pd.Index(list(uneven), dtype=int))
     if uneven:
-        others = pd.DataFrame(split, index=list(uneven), dtype="str").rename(columns=str)
+        columns = zip_longest(*split, fillvalue="")
+        others = pd.DataFrame(dict(enumerate(columns)), index=list(uneven), dtype="str").rename(
+            columns=str
+        )
         grid = pd.concat([grid, others.mask(others == "")]).sort_index()
-    _check_quotes(grid, separator, width)
     return grid, lengths
 
 
 def _check_quotes(grid: pd.DataFrame, separator: str, width: int) -> None:
-    """A quotation mark left open swallows the rest of the file into one cell."""
-    for cell in grid.iloc[-1].dropna():
-        swallowed = [line for line in cell.splitlines()[1:] if line.count(separator) >= width - 1]
-        if swallowed:
-            raise ValueError(f"A quotation mark in row {len(grid):,} is never closed.")
+    """A quotation mark left open swallows the rows below it into one cell."""
+    for name in grid:
+        cells = grid[name][matches(grid[name], r"(?s).*[\r\n].*")]
+        for row, cell in cells.items():
+            lines = (line.split(separator) for line in cell.splitlines()[1:])
+            if any(len(line) == width and any(map(is_figure, line)) for line in lines):
+                raise ValueError(f"A quotation mark in row {row:,} is never closed.")

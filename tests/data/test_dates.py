@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from centilab.data.dates import ages_from_dates
+from centilab.data.questions import Question
+
+BORN = pd.Series(pd.to_datetime(["1999-12-31", "2012-02-29", "2015-03-04"]), name="born")
+DAYS = np.array([7000, 365, 0])
+SEEN = (BORN + pd.to_timedelta(DAYS, "D")).rename("seen")
+
+
+def days(born, seen, **options):
+    columns = pd.Series(born, name="born"), pd.Series(seen, name="seen")
+    return ages_from_dates(*columns, unit="days", **options)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y"),
+        *("%d%b%Y", "%B %d, %Y", "%A, %d %B %Y", "%Y-%m-%dT13:45:00Z", "%m/%d/%Y 1:45 PM"),
+    ],
+)
+def test_usual_spellings(spelling):
+    ages = days(BORN.dt.strftime(spelling), SEEN.dt.strftime(spelling))
+    np.testing.assert_array_equal(ages.values, DAYS)
+
+
+def test_stored_dates_day_numbers_and_other_languages():
+    serial = (BORN - pd.Timestamp("1899-12-30")).dt.days
+    for born in (BORN, serial, ["31 déc. 1999", "29 de febrero de 2012", "4. März 2015"]):
+        np.testing.assert_array_equal(days(born, SEEN + pd.Timedelta(hours=15)).values, DAYS)
+    np.testing.assert_array_equal(ages_from_dates(BORN, SEEN).values, DAYS / 365.25)
+
+
+def test_the_order_is_settled_by_any_date_or_else_asked():
+    assert days(["01/02/2020"], ["13/02/2020"]).values == [12]
+    with pytest.raises(Question, match=r"01/02/2020.*day-first or month-first.*--date-order"):
+        days(["01/02/2020"], ["2020-03-01"])
+    assert days(["01/02/2020"], ["2020-03-01"], date_order="dmy").values == [29]
+    assert days(["01/02/2020"], ["2020-03-01"], date_order="mdy").values == [59]
+    with pytest.raises(Question, match="both day-first"):
+        days(["13/02/2020", "02/14/2020", "01/02/2020"], ["2021-01-01"] * 3)
+
+
+def test_each_unusable_date_has_its_reason():
+    ages = days([None, "30/02/2020", "2010", "2021-01-01", "2020-01-01"], ["2020-06-01"] * 4 + [""])
+    assert np.isnan(ages.values).all()
+    assert ages.reasons.tolist() == [
+        "born is missing",
+        "born is not a date",
+        "born is not a date",
+        "seen is before born",
+        "seen is missing",
+    ]

@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from centilab.data.guess import guess_roles
+from centilab.data.headers import age_unit_in, unit_in
+from centilab.data.roles import Roles
+
+NUMBERS = np.random.default_rng(0).uniform(1, 9, 40)
+
+
+def test_a_clinic_file(clinic):
+    roles = guess_roles(clinic[clinic.columns[::-1]])
+    assert roles == Roles(("âge",), "height", by="sex", subject="id")
+
+
+@pytest.mark.parametrize(
+    ("columns", "roles"),
+    [
+        ({"row": range(40), "a": NUMBERS, "b": NUMBERS}, Roles(("a",), "b")),
+        ({"weight": NUMBERS, "AgeInMonths": NUMBERS}, Roles(("AgeInMonths",), "weight")),
+        ({"age": NUMBERS, "survey_weight": NUMBERS, "IgG": NUMBERS}, Roles(("age",), "IgG")),
+        ({"TSH": ["<0.5", "2.1", "3", "4"] * 10, "day": NUMBERS}, Roles(("day",), "TSH")),
+        (
+            {"seen": "13/02/2021", "Date of birth": "01/02/2020", "kg": NUMBERS},
+            Roles((), "kg", birth_date="Date of birth", visit_date="seen"),
+        ),
+    ],
+)
+def test_other_files(columns, roles):
+    assert guess_roles(pd.DataFrame(columns)) == roles
+
+
+def test_too_few_numbers():
+    with pytest.raises(ValueError, match="Two columns of numbers"):
+        guess_roles(pd.DataFrame({"name": ["a", "b"], "age": [1, 2]}))
+
+
+def test_units_in_names():
+    names = ["age", "Age (years)", "agemos", "GA_weeks", "y", "years and months"]
+    assert [age_unit_in(name) for name in names] == [None, "years", "months", "weeks", None, None]
+    names = ["height_cm", "BMI (kg/m²)", "height (2)", "m"]
+    assert [unit_in(name) for name in names] == ["cm", "kg/m²", None, None]
