@@ -1,6 +1,7 @@
 """A dashboard server and a Chromium to drive it, for the benchmarks and the browser tests."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, ViewportSize, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 LAPTOP: ViewportSize = {"width": 1440, "height": 900}
@@ -89,9 +90,14 @@ def settle(page: Page) -> None:
     page.wait_for_function(_SETTLED, polling=50, timeout=180_000)
 
 
+def slider_named(page: Page, label: str) -> Locator:
+    """By the first word of its label, such as "N"."""
+    return page.get_by_role("slider", name=re.compile(f"^{label}( |$)"))
+
+
 def drag(page: Page, label: str, stop: float) -> None:
     """Drag the slider with this label to a share of its track, and let go."""
-    slider = page.get_by_test_id("stSlider").filter(has=page.get_by_role("slider", name=label))
+    slider = page.get_by_test_id("stSlider").filter(has=slider_named(page, label))
     thumb, track = slider.get_by_test_id("stSliderThumbValue").bounding_box(), slider.bounding_box()
     assert thumb and track
     height = thumb["y"] + thumb["height"] + 6

@@ -15,7 +15,17 @@ from urllib.parse import urlencode
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.browser import CENTILAB, LAPTOP, ROOT, Server, chromium, drag, serving, settle
+from benchmarks.browser import (
+    CENTILAB,
+    LAPTOP,
+    ROOT,
+    Server,
+    chromium,
+    drag,
+    serving,
+    settle,
+    slider_named,
+)
 from benchmarks.timing import print_table
 
 BARE = (
@@ -24,7 +34,7 @@ BARE = (
     *("--browser.gatherUsageStats=false", "--runner.postScriptGC=false", "--logger.level=error"),
     "--server.port",
 )
-SLIDERS = ("k_n", "N ·", "α", "B ·")
+SLIDERS = ("k_n", "N", "α", "B")
 PAGES = ("Data", "Check", "Compare", "Score", "References", "Export")
 PAGES += ("Bagging", "Quantization", "Studies")
 STOPS = (0.62, 0.3, 0.55, 0.38, 0.7, 0.45, 0.25, 0.6, 0.35, 0.66, 0.5)
@@ -71,7 +81,7 @@ def curves_sliders(
         for n in sizes:
             with closing(visit(browser, server, n=n, method=method)) as page:
                 for label in _live_sliders(page):
-                    yield [method, n, label.strip(" ·"), *against_bare(page, label, bare)]
+                    yield [method, n, label, *against_bare(page, label, bare)]
 
 
 def lesson_sliders(browser: Browser, server: Server, bare: Page) -> Iterator[list[object]]:
@@ -85,13 +95,13 @@ def lesson_sliders(browser: Browser, server: Server, bare: Page) -> Iterator[lis
                     yield [
                         name,
                         step.inner_text(),
-                        label.strip(" ·"),
+                        label,
                         *against_bare(page, label, bare),
                     ]
 
 
 def _live_sliders(page: Page) -> list[str]:
-    found = {label: page.get_by_role("slider", name=label) for label in SLIDERS}
+    found = {label: slider_named(page, label) for label in SLIDERS}
     return [label for label, slider in found.items() if slider.count() == 1 and slider.is_enabled()]
 
 

@@ -1,2 +1,156 @@
-def test_opens(open_page):
-    assert open_page().charts["curves"]
+import numpy as np
+import pandas as pd
+import pytest
+
+from centilab import fit_curves
+from centilab.data.dataset import example_dataset, make_dataset, simulated_dataset
+from centilab.data.roles import Roles
+from centilab.data.simulation import Simulation
+from centilab.estimators.registry import METHODS
+
+MOVES = {"k_n": 3, "N": 3, "α": 0.3, "B": 2}
+
+
+def simulated(**options):
+    return simulated_dataset(Simulation(**{"n": 300} | options))
+
+
+def slider(visit, symbol):
+    return visit.labelled("slider" if symbol in "αB" else "select_slider", f"{symbol} ·")
+
+
+def trace(visit, name, chart="curves"):
+    return next(each for each in visit.charts[chart]["data"] if each.get("name") == name)
+
+
+def heights(visit, chart="curves"):
+    traces = visit.charts[chart]["data"]
+    return np.concatenate([np.ravel(each.get("z", each["y"])) for each in traces]).tobytes()
+
+
+def words(visit):
+    return " ".join(each.value for each in [*visit.markdown, *visit.caption]).replace("\\", "")
+
+
+def has_bands(visit):
+    return sum(each.get("fill") == "toself" for each in visit.charts["curves"]["data"]) == 7
+
+
+def test_opens_on_the_librarys_default_curves(open_page):
+    visit = open_page()
+    sample, median = visit.dataset.samples[""], trace(visit, "P50")
+    expected = fit_curves(sample.x, sample.y).quantiles(median["x"], [0.5])[:, 0]
+    np.testing.assert_allclose(median["y"], expected)
+    assert "Automatic" in words(visit) and "Error against the truth" in words(visit)
+    assert trace(visit, "Truth") and trace(visit, "Bagged mean")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_slider_changes_the_chart_or_is_disabled(open_page, method):
+    visit = open_page(dataset=simulated(), choices={"method": method})
+    for symbol, value in MOVES.items():
+        acts = symbol in ("k_n", "α") or method in ("guided", "quantization")
+        assert slider(visit, symbol).disabled != acts
+        if acts:
+            before = heights(visit)
+            slider(visit, symbol).set_value(value).run()
+            assert heights(visit) != before, symbol
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [
+        ("guided", "guided.smoothness", 100),
+        ("lms", "lms.age_power", 0.1),
+        ("quantization", "quantization.resample", "all"),
+        ("bagged_nn", "bagged_nn.replace", False),
+        ("knn", "knn.n_neighbours", 3),
+        ("quantization", "increasing", True),
+    ],
+)
+def test_an_option_reaches_the_fit(open_page, method, name, value):
+    visit = open_page(dataset=simulated(model="girls_height"), choices={"method": method})
+    before = heights(visit)
+    widgets = [*visit.selectbox, *visit.toggle, *visit.select_slider]
+    next(each for each in widgets if each.key == name).set_value(value).run()
+    assert heights(visit) != before
+
+
+def test_one_click_returns_from_manual_to_automatic(open_page):
+    visit = open_page(dataset=simulated())
+    automatic = heights(visit)
+    slider(visit, "N").set_value(45).run()
+    slider(visit, "k_n").set_value(2).run()
+    assert "Manual" in words(visit) and "strength 100%" in words(visit)
+    visit.labelled("button", "Back to automatic").click().run()
+    assert "Automatic" in words(visit) and heights(visit) == automatic
+
+
+def test_settings_outlive_a_change_of_page_but_sizes_not_a_change_of_data(open_page):
+    visit = open_page(dataset=simulated(), choices={"method": "quantization"})
+    slider(visit, "N").set_value(3).run()
+    slider(visit, "α").set_value(0.2).run()
+    before = heights(visit)
+    assert heights(visit.go("check").go("curves")) == before
+    visit.load(simulated(seed=1))
+    assert slider(visit, "N").value > 3 and slider(visit, "α").value == 0.2
+
+
+def test_bands_stay_while_they_are_right_and_go_when_the_fit_moves(open_page):
+    visit = open_page(dataset=simulated(), choices={"bands": "pointwise"})
+    assert has_bands(visit)
+    slider(visit, "α").set_value(0.3).run()
+    slider(visit, "k_n").set_value(3).run()
+    assert has_bands(visit)
+    slider(visit, "N").set_value(3).run()
+    assert not has_bands(visit)
+    visit.button_group(key="bands").set_value("simultaneous").run()
+    assert has_bands(visit)
+
+
+def test_typed_centiles_are_drawn_and_a_slip_keeps_the_last_set(open_page):
+    visit = open_page(dataset=simulated(), choices={"centiles": "Your own"})
+    visit.text_input[0].set_value("20, 80").run()
+    assert trace(visit, "P20") and not visit.error
+    visit.text_input[0].set_value("20, 180").run()
+    assert trace(visit, "P80") and visit.error
+
+
+def test_each_group_has_its_own_curves(open_page):
+    visit = open_page(dataset=example_dataset("height"), choices={"method": "lms"})
+    medians = {}
+    for label in visit.dataset.samples:
+        visit.selectbox(key="group").set_value(label).run()
+        medians[label.lower()] = trace(visit, "P50")["y"][-1]
+    assert medians["male"] > medians["female"] + 8
+    assert len(visit.charts["lms"]["data"]) == 3
+
+
+def test_exclusions_are_counted_and_a_far_point_is_reported(open_page):
+    x = np.linspace(0, 1, 200)
+    y = np.where(np.arange(200) == 7, 5000.0, 10 + np.sin(50 * x))
+    data = make_dataset(pd.DataFrame({"x": x, "y": y}), Roles(("x",), "y", keep_codes=True))
+    visit = open_page(dataset=data)
+    assert "out of view, but not out of the fit: 1" in words(visit)
+    visit.load(data.excluding([7]))
+    assert "1 excluded by you" in words(visit) and "out of view" not in words(visit)
+
+
+@pytest.mark.parametrize("view", ["surfaces", "contours"])
+def test_two_covariates_give_surfaces_that_are_blank_without_data(open_page, view):
+    visit = open_page(dataset=simulated(dimension=2, design="gap", n=1000), choices={"view": view})
+    for name in ("P95", "Bagged mean"):
+        blank = np.isnan(trace(visit, name, view)["z"])
+        assert blank[:, 15].all() and blank[:, :10].mean() < 0.1
+    before = heights(visit, view)
+    slider(visit, "k_n").set_value(3).run()
+    assert heights(visit, view) != before
+
+
+def test_more_covariates_give_a_slice_with_a_slider_for_each_other(open_page):
+    visit = open_page(dataset=simulated(dimension=3, n=1000))
+    middle = np.nanmedian(trace(visit, "P50")["y"])
+    visit.select_slider(key="held_2").set_value(2.4).run()
+    assert np.nanmedian(trace(visit, "P50")["y"]) > middle + 0.5
+    visit.selectbox(key="along").set_value(2).run()
+    assert [each.key for each in visit.select_slider if "held" in each.key] == ["held_0", "held_1"]

@@ -129,7 +129,9 @@ def centile_picker() -> centile_sets.CentileSet:
     }
     if widgets.pick("centiles", "Centiles", titles | {TYPED: TYPED}) == TYPED:
         usable = state.choices().get("typed_centiles", "")
-        typed = st.text_input("Your centiles", usable, placeholder="2.5, 50, 97.5", max_chars=300)
+        typed = st.text_input(
+            "Your centiles", usable, placeholder="2.5, 50, 97.5", max_chars=300, key="typed"
+        )
         try:
             if typed:
                 centile_sets.parse_centiles(typed)

@@ -147,7 +147,7 @@ def _rivals_slider(method: str, automatic: dict[str, Any]) -> None:
             steps,
             float(width),
             format_func=controls.marking(width),
-            help="How far the kernel reaches. Wider is smoother.",
+            help="How far the kernel reaches, in standard deviations of x. Wider is smoother.",
         )
 
 

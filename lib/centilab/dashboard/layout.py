@@ -22,9 +22,10 @@ def set_up_page() -> None:
     st.html(f"<style>{_STYLE}</style>")
 
 
-def columns() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """Controls on the left, results on the right."""
-    left, right = st.container(key="two-panes").columns([1, 3], gap="medium")
+def columns(*, controls_first: bool = False) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Controls on the left, results on the right. A phone stacks them, by default results first."""
+    panes = st.container(key="panes-controls-first" if controls_first else "panes")
+    left, right = panes.columns([1, 3], gap="medium")
     return left, right
 
 

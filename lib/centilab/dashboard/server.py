@@ -1,6 +1,11 @@
 """The web server around the pages: it serves plotly.js itself, and keeps data on this machine."""
 
+import asyncio
+import ctypes
+import gc
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,10 +20,12 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from streamlit.runtime import Runtime
 
 from centilab.dashboard.chart import PLOTLY_FILE
 
 OWN_ORIGIN_ONLY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+SECONDS_BETWEEN_TIDYING = 5
 
 
 def app_options() -> dict[str, Any]:
@@ -29,6 +36,7 @@ def app_options() -> dict[str, Any]:
     return {
         "routes": [Route(f"{base}/{PLOTLY_FILE}", _plotly)],
         "middleware": [Middleware(_own_origin_only)],
+        "lifespan": _tidying,
         "on_script_error": _apologise,
     }
 
@@ -63,6 +71,27 @@ def _own_origin_only(app: ASGIApp) -> ASGIApp:
 
 def _is_from_another_site(headers: Headers) -> bool:
     return "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")
+
+
+@asynccontextmanager
+async def _tidying(_: st.App) -> AsyncIterator[None]:
+    """Free replaced data, and that of visitors who have left, even while the server is idle."""
+    gc.freeze()  # Collections then skip all that was imported, and are too short to be felt.
+    give_back = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+    async def tidy() -> None:
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_TIDYING)
+            # Streamlit drops an expired session only when the next visitor leaves.
+            sessions: Any = Runtime.instance()._session_mgr
+            sessions._session_storage._cache.expire()
+            gc.collect()
+            if give_back:
+                give_back(0)
+
+    task = asyncio.create_task(tidy())
+    yield
+    task.cancel()
 
 
 def _apologise(_: Exception) -> bool:

@@ -155,13 +155,14 @@ def exclude(rows: Iterable[int]) -> None:
     if wanted != before.excluded:
         session.dataset = before.excluding(wanted)
         session.earlier_exclusions.append(before.excluded)
+        session.slots = {}
 
 
 def undo_exclusion() -> None:
     """Bring back the rows of the latest exclusion."""
     session = _session()
     earlier = session.earlier_exclusions.pop() if session.earlier_exclusions else ()
-    session.dataset = dataset().excluding(earlier)
+    session.dataset, session.slots = dataset().excluding(earlier), {}
 
 
 def overlay() -> Overlay | None:

@@ -39,12 +39,10 @@ class Centile:
 
 @dataclass(frozen=True)
 class Overlay:
-    """Other curves to draw over a chart. Their x is `x_scale` × (the chart's x + `x_shift`)."""
+    """Other curves to draw over a chart, already in its units."""
 
     name: str
     curves: Curves
-    x_scale: float = 1.0
-    x_shift: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +110,8 @@ def centile_chart(
     )
     if overlay is None:
         return chart
-    theirs = overlay.x_scale * (points + overlay.x_shift)
     return replace(
-        chart, overlay_name=overlay.name, overlay=centiles_at(overlay.curves, theirs, centile_set)
+        chart, overlay_name=overlay.name, overlay=centiles_at(overlay.curves, points, centile_set)
     )
 
 

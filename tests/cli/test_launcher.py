@@ -1,0 +1,43 @@
+import argparse
+import socket
+import tomllib
+
+import pytest
+from streamlit.web import cli
+
+from centilab.cli import launcher
+
+
+@pytest.fixture
+def launch(monkeypatch):
+    """The arguments that Streamlit would be started with."""
+
+    def run(*words):
+        parser, started = argparse.ArgumentParser(), []
+        launcher.add_options(parser)
+        monkeypatch.setattr(cli, "main", lambda arguments, _: started.extend(arguments))
+        launcher.run(parser.parse_args(["--no-browser", *words]))
+        return started
+
+    return run
+
+
+def test_the_defaults_are_private(launch):
+    assert "--server.address=localhost" in launch()
+    config = tomllib.loads((launcher.app_path().parent / ".streamlit/config.toml").read_text())
+    assert config["server"]["address"] == "localhost"
+    assert set(config["server"]["allowedHosts"]) == {"localhost", "127.0.0.1"}
+    assert config["browser"]["gatherUsageStats"] is False
+
+
+def test_a_classroom_answers_to_one_name_and_warns(launch, capsys):
+    flags = launch("--classroom", "127.0.0.1")
+    assert {"--server.address=127.0.0.1", "--server.allowedHosts=127.0.0.1"} <= set(flags)
+    assert "Anyone who can reach" in capsys.readouterr().out
+
+
+def test_a_busy_or_impossible_port_is_a_clear_error(launch):
+    with socket.create_server(("localhost", 0)) as busy:
+        for port, cause in ((busy.getsockname()[1], "Cannot listen"), (70_000, "from 1 to 65535")):
+            with pytest.raises(ValueError, match=cause):
+                launch("--port", str(port))
