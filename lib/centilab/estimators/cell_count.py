@@ -11,7 +11,7 @@ from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats
 
 MAX_CELLS = 2000
-TUNING_GRIDS = 20
+TUNING_GRIDS = 32
 FURTHER_GRIDS = 20
 BOOTSTRAP_POINTS = 200
 

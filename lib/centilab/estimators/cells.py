@@ -13,7 +13,7 @@ from centilab.numerics.quantiles import SHARE_TOLERANCE
 from centilab.numerics.range_quantiles import WEIGHT_TOLERANCE
 
 # A grid stops well short of the optimum: the average is smooth only while the grids differ.
-DRAWS_PER_CELL = 8
+DRAWS_PER_CELL = 4
 BATCH_PER_CELL = 2
 MOST_DRAWS = 8192
 POOL_ROWS = 20_000

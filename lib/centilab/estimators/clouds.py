@@ -14,11 +14,12 @@ from centilab.numerics.arrays import Floats, Ints
 from centilab.numerics.neighbours import Cloud
 from centilab.numerics.range_quantiles import RangeQuantiles
 from centilab.numerics.rank_weights import RankLaw
+from centilab.numerics.scaling import rounded
 
 MOST_SITES = 1000
-"""A mean is exact while a point reaches no more distinct x than this."""
+"""No summary is used while a point reaches no more distinct x than this..."""
 MOST_ROWS = 3000
-"""Quantiles are exact while a point reaches no more rows than this."""
+"""...and, for quantiles, no more rows than this."""
 BINS_IN_REACH = 48
 STRATA = 28
 STRATA_EDGE_Z = 3.5
@@ -37,7 +38,7 @@ def cloud_for_means(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
     exact = exact_cloud(sample, standardize)
     if law.reach * len(exact.sites) <= MOST_SITES:
         return exact
-    n_bins = _power_of_two(max(4 * BINS_IN_REACH / law.reach, 512))
+    n_bins = _power_of_two(2 * _bins_needed(sample, law))
 
     def summarise() -> Cloud:
         order, edges, centres, totals = _bins(sample, layout_of(sample, standardize), n_bins)
@@ -49,8 +50,8 @@ def cloud_for_means(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
 
 def cloud_for_quantiles(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
     exact = exact_cloud(sample, standardize)
-    if law.reach * len(sample) > MOST_ROWS:
-        return binned_quantiles(sample, standardize, max(BINS_IN_REACH / law.reach, 128))
+    if law.reach * len(sample) > MOST_ROWS or law.reach * len(exact.sites) > MOST_SITES:
+        return binned_quantiles(sample, standardize, _bins_needed(sample, law))
     if exact.largest_site > MOST_ROWS:
         return binned_quantiles(sample, standardize, np.inf)
     return exact
@@ -83,6 +84,11 @@ def binned_quantiles(sample: Sample, standardize: bool, fewest_bins: float) -> C
     return sample.remember(("binned quantiles", standardize, n_bins), summarise)
 
 
+def _bins_needed(sample: Sample, law: RankLaw) -> float:
+    # With several covariates, a bin must be narrow in every direction.
+    return max(BINS_IN_REACH / law.reach, 128) * min(sample.dimension**2, 8)
+
+
 def _stratum_edge(bins: Ints, places: Ints, counts: Ints) -> Floats:
     """Levels evenly spaced in z, so finer in the tails, and staggered so that errors cancel."""
     stagger = (bins * GOLDEN_RATIO + 0.5) % 1 - 0.5
@@ -101,27 +107,22 @@ def _bins(sample: Sample, layout: Layout, n_bins: int) -> tuple[Ints | slice, In
         order, edges = _tree_edges(layout.points, n_bins)
     weights = sample.weights[order]
     totals = np.add.reduceat(weights, edges[:-1])
-    points = layout.points[order]
-    # Measured from each bin's first row, so that a bin of tied x stays exactly where it was.
-    first = points[edges[:-1]]
-    offsets = (points - np.repeat(first, np.diff(edges), axis=0)) * weights[:, None]
-    return order, edges, first + np.add.reduceat(offsets, edges[:-1]) / totals[:, None], totals
+    sums = np.add.reduceat(layout.points[order] * weights[:, None], edges[:-1])
+    return order, edges, rounded(sums / totals[:, None]), totals
 
 
 def _line_edges(layout: Layout, n_bins: int) -> Ints:
     """Even steps in rank and in x together: no bin is crowded or wide, and ties are never split."""
     x, site_edges = layout.points[:, 0], layout.site_edges
-    probes = np.linspace(x[0], x[-1], 2 * n_bins)
-    probes = np.union1d(probes, x[np.linspace(0, len(x) - 1, 4 * n_bins).astype(np.intp)])
-    rows = np.union1d(x.searchsorted(probes), x.searchsorted(probes, side="right"))
-    progress = 0.75 * rows / len(x) + 0.25 * (x[np.minimum(rows, len(x) - 1)] - x[0]) / np.ptp(
-        probes
-    )
-    bins = np.floor(progress * n_bins)
-    jumps = np.diff(bins)
+    by_value = x.searchsorted(np.linspace(x[0], x[-1], n_bins))
+    by_rank = np.arange(3 * n_bins) * len(x) // (3 * n_bins)
+    sites = site_edges.searchsorted(np.sort(np.append(by_value, by_rank)), side="right")
+    rows = site_edges[np.sort(np.append(sites - 1, sites))]
+    along = (x[np.minimum(rows, len(x) - 1)] - x[0]) / (x[-1] - x[0])
+    jumps = np.diff(np.floor(n_bins * (0.75 * rows / len(x) + 0.25 * along)))
     # Before a jump of several bins lies a heap of ties or a gap, which gets a bin to itself.
-    kept = np.union1d(rows[1:][jumps > 0], rows[:-1][jumps > 1])
-    return np.union1d(kept, site_edges[[0, -1]])
+    kept = np.sort(np.concatenate([[0, len(x)], rows[1:][jumps > 0], rows[:-1][jumps > 1]]))
+    return kept[np.diff(kept, prepend=-1) > 0]
 
 
 def _tree_edges(points: Floats, n_bins: int) -> tuple[Ints, Ints]:

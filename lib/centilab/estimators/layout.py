@@ -35,6 +35,14 @@ class Layout:
         return self.points[self.site_edges[:-1]]
 
     @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        return self.points.min(axis=0), self.points.max(axis=0)
+
+    @cached_property
+    def y_range(self) -> tuple[float, float]:
+        return float(self.y.min()), float(self.y.max())
+
+    @cached_property
     def by_y(self) -> Ints:
         return np.argsort(self.y)
 

@@ -33,7 +33,6 @@ DISTORTION_ROWS = 2000
 class Quantization(Model):
     settings: dict[str, Any]
     cells: Cells
-    y_range: tuple[float, float]
 
     @property
     def grids(self) -> Floats:
@@ -42,7 +41,7 @@ class Quantization(Model):
 
     def quantiles(self, x: Floats, levels: Floats) -> Floats:
         # Rounding in the average must not carry a curve past the data, as for a constant y.
-        return np.clip(self.cells.average(self._standard(x), levels), *self.y_range)
+        return np.clip(self.cells.average(self._standard(x), levels), *self.cells.layout.y_range)
 
     def staircases(self, x: Floats, levels: Floats) -> Floats:
         """Each grid's own estimate, with shape (B, m, k); NaN in an empty cell."""
@@ -102,9 +101,8 @@ def fit(
         return fill_cells(layout_of(sample, standardize), grids, counts)
 
     cells = latest(sample, "cells", (n_cells, n_grids, resample, p, seed, standardize), build)
-    y_range = sample.remember("y range", lambda: (float(sample.y.min()), float(sample.y.max())))
     settings = {"n_cells": n_cells, "n_grids": n_grids, "resample": resample, "tuning": tuning}
-    return Quantization({**settings, "p": p}, cells, y_range)
+    return Quantization({**settings, "p": p}, cells)
 
 
 @dataclass(frozen=True)

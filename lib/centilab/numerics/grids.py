@@ -40,8 +40,21 @@ def distortion(grid: Floats, points: Floats, p: float = 2, weights: Floats | Non
 def starting_grids(sites: Floats, n_cells: int, chances: Floats) -> Floats:
     """Grids (B, N, d) of different sorted `sites`, given uniform `chances` of shape (B, N + 1).
 
-    One site comes from each of N equal runs, which begin at a random place: so no stretch of x
-    starts bare, and the grids' boundaries do not line up.
+    On a line, two points start near the ends. The end cells, which see data on one side only and
+    so are the most biased, are then the narrowest.
+    """
+    if sites.shape[1] > 1 or n_cells < 4:
+        return _spread_out(sites, n_cells, chances)
+    margin = len(sites) // (10 * n_cells)
+    inner = _spread_out(sites[margin + 1 : -1 - margin], n_cells - 2, chances[:, :-2])
+    ends = np.broadcast_to(sites[[margin, -1 - margin]], (len(chances), 2, 1))
+    return np.concatenate([ends[:, :1], inner, ends[:, 1:]], axis=1)
+
+
+def _spread_out(sites: Floats, n_cells: int, chances: Floats) -> Floats:
+    """One site from each of N equal runs, which begin at a random place.
+
+    So no stretch of x starts bare, and the grids' boundaries do not line up.
     """
     edges = np.arange(n_cells + 1) * len(sites) // n_cells
     picks = edges[:-1] + (chances[:, 1:] * np.diff(edges)).astype(np.intp)
@@ -75,7 +88,7 @@ def step_size(draws_per_cell: float) -> float:
 
 
 def descend(grids: Floats, draws: Floats, p: float, batch: int) -> Floats:
-    """The grids at the start and after each batch of draws (B, T, d): shape (steps + 1, B, N, d)."""
+    """The grids at the start and after each batch of draws (B, T, d): (steps + 1, B, N, d)."""
     path = [grids]
     for first in range(0, draws.shape[1], batch):
         step = step_size(first / grids.shape[1])

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from centilab.numerics.arrays import Floats, Ints, blocks
 from centilab.numerics.rank_weights import RankLaw
@@ -70,6 +71,10 @@ class Cloud:
         return self._site_totals / self._site_totals.sum()
 
     @cached_property
+    def _is_even(self) -> bool:
+        return bool(np.ptp(self._site_totals) == 0)
+
+    @cached_property
     def _share_of_site(self) -> Floats:
         return self.weights / np.repeat(self._site_totals, self.sizes)
 
@@ -106,7 +111,7 @@ class Cloud:
         return values[keys >> 32], weights[keys & 0xFFFFFFFF]
 
     def _neighbours(self, points: Floats, law: RankLaw) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """In blocks: the positions of some points, their nearest sites, and those sites' weights."""
+        """In blocks: the positions of some points, their nearest sites, and the sites' weights."""
         n_sites = len(self.sites)
         pending, count = np.arange(len(points)), int(law.reach * n_sites) + 3
         while len(pending):
@@ -114,9 +119,11 @@ class Cloud:
             for rows in blocks(len(pending), CACHE_FACTOR * count):
                 which = pending[rows]
                 distances, near = self._nearest(points[which], count)
-                weights = _share_out(distances, self._site_shares[near], law)
-                # While the farthest site found still has weight, more may lie beyond or tie with it.
-                done = (weights[:, -1] == 0) & (np.abs(weights.sum(axis=1) - 1) < 1e-11)
+                # Sites of equal weight give every point the same weights by rank.
+                shares = self._site_shares[near[:1] if self._is_even else near]
+                weights = _share_out(distances, shares, law)
+                # While the farthest site found has weight, more may lie beyond it or tie with it.
+                done = (weights[:, -1] == 0) & (law.beyond(shares.sum(axis=1)) == 0)
                 done |= count == n_sites
                 if done.all():
                     yield which, near, weights
@@ -130,7 +137,7 @@ class Cloud:
         if self.sites.shape[1] == 1:
             line = self.sites[:, 0]
             first = _window_starts(line, points[:, 0], count)[:, None]
-            distances = np.abs(line[first + np.arange(count)] - points)
+            distances = np.abs(sliding_window_view(line, count)[first[:, 0]] - points)
             # The distances are two sorted runs, which the stable sort merges in one pass.
             near = first + np.argsort(distances, axis=1, kind="stable")
             return np.abs(line[near] - points), near
@@ -155,12 +162,12 @@ def _share_out(distances: Floats, shares: Floats, law: RankLaw) -> Floats:
     """Each site's weight. Sites at one distance pool their ranks' weight, and split it by share."""
     reached = np.cumulative_sum(shares, axis=1, include_initial=True)
     left = law.beyond(reached)
-    weights = left[:, :-1] - left[:, 1:]
-    starts = np.diff(distances, axis=1, prepend=-1.0) > SAME_DISTANCE
-    tied = np.flatnonzero(~starts.all(axis=1))
+    weights = np.broadcast_to(left[:, :-1] - left[:, 1:], distances.shape)
+    apart = np.diff(distances, axis=1) > SAME_DISTANCE
+    tied = np.flatnonzero(~apart.all(axis=1))
     if len(tied):
-        group = np.cumsum(starts[tied]) - 1
-        own = shares[tied].ravel()
+        group = np.cumsum(np.column_stack([np.ones(len(tied), bool), apart[tied]])) - 1
+        own, weights = np.broadcast_to(shares, distances.shape)[tied].ravel(), weights.copy()
         rate = np.bincount(group, weights[tied].ravel()) / np.bincount(group, own)
         weights[tied] = (rate[group] * own).reshape(len(tied), -1)
     return weights

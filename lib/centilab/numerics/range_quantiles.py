@@ -14,7 +14,7 @@ class RangeQuantiles:
     """A wavelet matrix over the ranks of the values.
 
     Layer by layer, from the ranks' highest bit, the rows are stably parted into those with a 0 and
-    those with a 1. A run stays a run on each side, so a query follows the side that holds its level.
+    those with a 1. A run stays a run on each side, so a query follows its level's side.
     """
 
     def __init__(self, values: Floats, weights: Floats | None = None) -> None:
@@ -36,7 +36,7 @@ class RangeQuantiles:
         self._values = values[order[ranks]]
 
     def quantiles(self, starts: Ints, stops: Ints, levels: Floats) -> Floats:
-        """Inverted-CDF quantiles of the runs `starts:stops`, none empty; the arguments broadcast."""
+        """Inverted-CDF quantiles of the runs `starts:stops`, none empty; arguments broadcast."""
         shape = np.broadcast_shapes(starts.shape, stops.shape, levels.shape)
         ends = np.empty((2, *shape), dtype=np.int32)
         ends[0], ends[1] = starts, stops

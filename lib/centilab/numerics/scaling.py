@@ -18,11 +18,14 @@ class Scale:
 
     def apply(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            standard = np.clip((x - self.centre) / self.spread, -FARTHEST, FARTHEST)
-        return np.rint(standard / RESOLUTION) * RESOLUTION
+            return rounded(np.clip((x - self.centre) / self.spread, -FARTHEST, FARTHEST))
 
     def undo(self, points: Floats) -> Floats:
         return points * self.spread + self.centre
+
+
+def rounded(points: Floats) -> Floats:
+    return np.rint(points / RESOLUTION) * RESOLUTION
 
 
 def scale_of(x: Floats, weights: Floats, standardize: bool) -> Scale:

@@ -1,0 +1,72 @@
+"""The theorems of Biau, Cérou and Guyader. The error is the mean squared error of the mean."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from centilab.analysis.studies.running import Row, Study, Watch, drawn, mean_errors, run, slopes
+from centilab.data.simulation import Simulation
+from centilab.estimators.bagged_mean import fit_mean, paper_subsample_size
+
+
+def consistency(
+    *,
+    model: str = "cubic",
+    sizes: Sequence[int] = (100, 300, 1000, 3000, 10_000, 30_000),
+    repeats: int = 15,
+    seed: int = 0,
+    watch: Watch | None = None,
+) -> Study:
+    """Theorem 2.1: as n grows the nearest neighbour's error stalls, and the bagged error falls.
+
+    k_n = √n here, which meets the theorem's conditions k_n → ∞ and k_n/n → 0.
+    """
+
+    def trial(seed: int, n: int) -> Iterator[Row]:
+        size = round(n**0.5)
+        estimators = {
+            "Nearest neighbour": (n, False),
+            "Bagged, with replacement": (size, True),
+            "Bagged, without replacement": (size, False),
+        }
+        errors = _squared_errors(Simulation(model, n, seed=seed), list(estimators.values()))
+        for name, error in zip(estimators, errors, strict=True):
+            yield {"estimator": name, "error": error}
+
+    return run(trial, {"n": sizes}, _by_estimator, repeats, seed, watch)
+
+
+def rate(
+    *,
+    model: str = "cubic",
+    dimensions: Sequence[int] = (1, 2, 3, 5),
+    sizes: Sequence[int] = (250, 1000, 4000, 16_000),
+    repeats: int = 20,
+    seed: int = 0,
+    watch: Watch | None = None,
+) -> Study:
+    """Theorem 2.2: with k_n = n^(d/(d+2)), the error is O(n^(−2/(d+2))) for d ≥ 3."""
+
+    def trial(seed: int, dimension: int, n: int) -> list[Row]:
+        size = paper_subsample_size(n, dimension)
+        simulation = Simulation(model, n, dimension=dimension, seed=seed)
+        return [{"k_n": size, "error": _squared_errors(simulation, [(size, True)])[0]}]
+
+    return run(trial, {"dimension": dimensions, "n": sizes}, _beside_bound, repeats, seed, watch)
+
+
+def _squared_errors(simulation: Simulation, settings: list[tuple[int, bool]]) -> list[float]:
+    sample, points = drawn(simulation)
+    fits = (fit_mean(sample, size, replace, exact=True) for size, replace in settings)
+    truth = simulation.mean(points)
+    return [float(np.mean((fit.predict(points) - truth) ** 2)) for fit in fits]
+
+
+def _by_estimator(runs: pd.DataFrame) -> pd.DataFrame:
+    return mean_errors(runs, "estimator", "n")
+
+
+def _beside_bound(runs: pd.DataFrame) -> pd.DataFrame:
+    table = slopes(runs, "n")
+    return table.assign(bound=-2 / (table["dimension"] + 2))
