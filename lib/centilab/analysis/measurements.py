@@ -18,6 +18,7 @@ from centilab.reference.conversion import (
     convertible_units,
     fitted_to_whole_ages,
     in_units,
+    is_unit,
 )
 from centilab.reference.reference import Reference
 from centilab.reference.units import DAYS_IN
@@ -28,7 +29,7 @@ _SAME_THING = {"stature": "height", "gender": "sex"}
 
 @dataclass(frozen=True)
 class Layout:
-    """What a table's columns hold. None leaves it to their names, and asks where they are silent."""
+    """What a table's columns hold. None leaves it to their names, which may not settle it."""
 
     x: str | tuple[str, ...] | None = None
     y: str | None = None
@@ -83,9 +84,9 @@ def read_measurements(reference: Reference, table: pd.DataFrame, layout: Layout)
         raise ValueError("Only ages that are all whole numbers can be completed ones.")
     assumptions, reference_ages = [], layout.reference_ages
     if reference_ages is None and fitted_to_whole_ages(reference):
-        # Whole numbers on both sides are taken to mean the same thing.
-        reference_ages = layout.whole_ages
-        if not whole:
+        if whole and age_unit in (None, reference.age_unit):
+            reference_ages = layout.whole_ages
+        else:
             assumptions.append(
                 f"The reference was fitted to whole numbers of {reference.x_name}, taken as exact. "
                 "If they were completed ages, give --reference-ages completed."
@@ -110,12 +111,19 @@ def read_measurements(reference: Reference, table: pd.DataFrame, layout: Layout)
     )
 
 
-def likely_column(table: pd.DataFrame, wanted: str) -> str | None:
-    """The one column with this name, give or take a unit: "Height (cm)" for "height"."""
+def likely_column(table: pd.DataFrame, wanted: str, *, guess: bool = False) -> str | None:
+    """The column with this name, give or take a unit. Of several, only a `guess` picks one."""
     if matching_columns(table, wanted):
         return find_column(table, wanted)
-    found = [name for name in table.columns if _stem(str(name)) == _stem(wanted) != []]
+    found = [name for name in table.columns if same_measure(str(name), wanted)]
+    if guess and found:
+        return max(found, key=lambda name: table[name].head(1000).nunique())
     return found[0] if len(found) == 1 else None
+
+
+def same_measure(name: str, other: str) -> bool:
+    """True of "Height (cm)" and "stature", but not of "height" and "sitting height"."""
+    return _stem(name) == _stem(other) != []
 
 
 def _stem(name: str) -> list[str]:
@@ -127,7 +135,7 @@ def _stem(name: str) -> list[str]:
     kept = [word for word in words if word not in (unit, "in") and not age_unit_in(f"age {word}")]
     # Only a unit may be dropped: "weight (mother)" is not "weight".
     bracket = unit_in(name) if bare != name else None
-    if bracket and not (age_unit_in(bracket) or "/" in bracket or convertible_units(bracket)[1:]):
+    if bracket and not (age_unit_in(f"age {bracket}") or is_unit(bracket)):
         kept.append(fold(bracket))
     return [_SAME_THING.get(word, word) for word in kept] + re.findall(r"\d+", bare)
 

@@ -36,7 +36,7 @@ def score_table(reference: Saveable, table: pd.DataFrame, **layout: Any) -> pd.D
 
 
 def score(people: Measurements, *, limits: bool = False) -> pd.DataFrame:
-    """`centile`, `z` and `note` for each row; with `limits`, `centile_lower` and `centile_upper`."""
+    """`centile`, `z` and `note` for each row. `limits` adds `centile_lower` and `_upper`."""
     z = np.full(len(people.y), np.nan)
     ends = np.full((len(z), 2), np.nan)
     usable = np.ones(len(z), dtype=bool)
@@ -110,8 +110,7 @@ def _score_group(
     if reference.published:
         implausible |= _past_the_ceiling(curves, x, y, z)
     else:
-        just_above = curves.centile(x, y + 1e-11 * np.abs(y) + 1e-200) / 100
-        shared = just_above - ndtr(z) >= SHARED_BY / 2
+        shared[~no_data] = _shared_by_many(curves, x[~no_data], y[~no_data], z[~no_data])
 
     # Those under the reference's own limit are a tie. Under any other, a centile would be a guess.
     limit = curves.detection_limit
@@ -133,6 +132,16 @@ def _score_group(
         "many in the reference share this value: their mid-centile": shared,
     }
     return z, reasons_for(notes)
+
+
+def _shared_by_many(curves: Curves, x: Floats, y: Floats, z: Floats) -> Bools:
+    """Where the centile jumps just above the value. Only values on which curves meet are tried."""
+    table = curves.quantiles(x[:: len(x) // 300 + 1], np.arange(1, 50) / 50)
+    meeting = table[:, 1:][np.isclose(table[:, 1:], table[:, :-1], rtol=1e-12, atol=0)]
+    tried = np.isin(np.arcsinh(y).round(8), np.arcsinh(meeting).round(8))
+    just_above = y[tried] + 1e-11 * np.abs(y[tried]) + 1e-200
+    tried[tried] = ndtr(curves.z_score(x[tried], just_above)) - ndtr(z[tried]) >= SHARED_BY / 2
+    return tried
 
 
 def _past_the_ceiling(curves: Curves, x: Floats, y: Floats, z: Floats) -> Bools:

@@ -13,7 +13,7 @@ COMMANDS = {
     "score": "print a file's rows with their centiles and z-scores",
     "export": "write tables and charts from a saved or published reference",
 }
-"""Each is a module here with `add_options(parser)` and `run(args)`, imported only when asked for."""
+"""Each is a module here with `add_options(parser)` and `run(args)`, imported when asked for."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

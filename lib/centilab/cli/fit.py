@@ -9,7 +9,7 @@ from centilab.estimators.model import DEFAULT_SEED
 from centilab.estimators.registry import DEFAULT_METHOD, METHODS
 from centilab.reference.saving import departure_notes, save_reference
 
-_METHOD_OPTIONS: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
+METHOD_OPTIONS: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
     "n_cells": (("--n-cells", "-N"), {"type": int, "help": "N, the number of cells"}),
     "n_grids": (("--n-grids", "-B"), {"type": int, "help": "B, the number of bootstrap grids"}),
     "subsample_size": (("--subsample-size", "--k-n"), {"type": int, "help": "k_n, for bagged_nn"}),
@@ -37,7 +37,7 @@ def add_options(parser: ArgumentParser) -> None:
         "method (what is left out is chosen from the data)"
     ).add_argument
     add("--method", choices=list(METHODS), default=DEFAULT_METHOD, help="default: %(default)s")
-    for name, (flags, details) in _METHOD_OPTIONS.items():
+    for name, (flags, details) in METHOD_OPTIONS.items():
         add(*flags, dest=name, **details)
     add("--increasing", action="store_true", help="curves never decrease, as for height")
     add("--no-standardize", action="store_true", help="use raw distances between covariates")
@@ -60,7 +60,7 @@ def run(args: Namespace) -> None:
         rng=args.seed,
         standardize=not args.no_standardize,
         increasing=args.increasing,
-        **{name: getattr(args, name) for name in _METHOD_OPTIONS},
+        **{name: getattr(args, name) for name in METHOD_OPTIONS},
     )
     if args.save:
         saved = save_reference(reference, args.save, bands=args.bands or bool(args.intervals))

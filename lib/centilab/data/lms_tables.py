@@ -101,7 +101,7 @@ def parameter_columns(table: pd.DataFrame) -> list[str]:
 
 
 def x_column(table: pd.DataFrame) -> str:
-    """The column of ages, or else the one just before L, such as the length in weight-for-length."""
+    """The column of ages, or else the one just before L, as in weight-for-length."""
     before = list(table.columns[: list(table.columns).index(parameter_columns(table)[0])])
     ages = [name for name in table.columns if age_unit_in(name) or mentions(name, "age")]
     # WHO's tables for 5 to 19 years put "Year: Month" before "Month".
@@ -123,7 +123,11 @@ def needs_age_unit(table: pd.DataFrame) -> bool:
     return mentions(name, "age") and age_unit_in(name) is None
 
 
-def sex_in_name(file_name: str) -> str | None:
+def needs_sex(file_name: str, table: pd.DataFrame) -> bool:
+    return group_column(table) is None and _sex_in_name(file_name) is None
+
+
+def _sex_in_name(file_name: str) -> str | None:
     found = [sex for sex, words in _SEX_IN_FILE_NAME.items() if mentions(file_name, words)]
     return found[0] if len(found) == 1 else None
 
@@ -162,7 +166,7 @@ def _labels(
 ) -> str | np.ndarray:
     by = group_column(table)
     if by is None:
-        sex = sex or sex_in_name(name)
+        sex = _sex_in_name(name) or sex
         if sex not in (*SEXES, "both"):
             raise ValueError(
                 f"State whom {name} describes: female, male or both "

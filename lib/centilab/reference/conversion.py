@@ -32,6 +32,11 @@ def convertible_units(unit: str) -> list[str]:
     return [unit, *(other for sizes in _SIZES if unit in sizes for other in sizes if other != unit)]
 
 
+def is_unit(text: str) -> bool:
+    """True of "kg" and "mmol/L", but not of the "standing" in "Height (standing)"."""
+    return "/" in text or len(convertible_units(text)) > 1
+
+
 def are_whole(ages: Floats, unit: str | None) -> bool:
     """Whether ages could be completed ones. Half a day changes no score, so days never are."""
     return unit != "days" and not np.any(ages % 1 > 0) and not np.isnan(ages).all()
@@ -66,7 +71,7 @@ def in_units(
     if y_unit is not None:
         if reference.y_unit is None:
             raise ValueError(_unknown_unit(reference.y_name, y_unit, "--reference-unit"))
-        y_scale = _size_in(standard_unit(reference.y_unit), standard_unit(y_unit))
+        y_scale = size_in(reference.y_unit, y_unit)
     x_shift = (x_scale * completed_ages - completed_in_reference) / 2
     groups = dict(reference)
     if (x_scale, x_shift, y_scale) != (1, 0, 1):
@@ -82,8 +87,10 @@ def _unknown_unit(name: str, theirs: str, option: str) -> str:
     )
 
 
-def _size_in(unit: str, to: str) -> float:
-    if to not in convertible_units(unit):
+def size_in(unit: str, to: str) -> float:
+    """How many of `to` make one of the reference's `unit`."""
+    unit, to = standard_unit(unit), standard_unit(to)
+    if to.casefold() not in map(str.casefold, convertible_units(unit)):
         raise ValueError(f"The reference is in {unit}, which cannot be converted to {to}.")
     return next((sizes[unit] / sizes[to] for sizes in _SIZES if unit in sizes), 1.0)
 

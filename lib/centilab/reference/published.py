@@ -1,6 +1,7 @@
 """The CDC 2000 growth charts, which ship with Centilab (see cdc/NOTICE.md)."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ CHARTS = {
 }
 
 
+@cache
 def published_reference(name: str) -> Reference:
     """A CDC chart by name, such as "cdc-stature": groups "female" and "male", age in months."""
     if name not in CHARTS:

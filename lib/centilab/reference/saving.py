@@ -83,9 +83,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
 
 def _as_table(curves: Curves, bands: bool | None) -> Curves:
     if isinstance(curves, FittedCurves):
-        return tabulate(
-            curves, bands=getattr(curves, "has_bands", False) if bands is None else bands
-        )
+        return tabulate(curves, bands=curves.has_bands if bands is None else bands)
     if isinstance(curves, TabulatedCurves) and bands is False:
         return replace(curves, band_table=None)
     return curves

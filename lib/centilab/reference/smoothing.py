@@ -15,7 +15,7 @@ FEWEST_PEOPLE = 10
 """Nothing in a saved file describes fewer people than this."""
 BLUR = 0.2
 """The SD, in z, of the kernel that mixes each centile with those around it."""
-_Z = np.linspace(-3, 3, 25)
+_Z = np.linspace(-3, 3, 61)
 _FINE_Z = np.linspace(-4, 4, 161)
 _PROBE_SHARES = (np.arange(5) + 0.5) / 5
 

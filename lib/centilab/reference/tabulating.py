@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from centilab.numerics import lattice
-from centilab.numerics.arrays import Floats
+from centilab.numerics.arrays import Bools, Floats
 from centilab.reference.fitted import FittedCurves
 from centilab.reference.smoothing import FEWEST_PEOPLE, passes_through_rows, smoothed_grid
 from centilab.reference.support import LineSupport
@@ -49,7 +49,7 @@ def _live_grid(curves: FittedCurves, x: Floats) -> Grid:
 def _faithful_grid(curves: FittedCurves) -> Grid:
     """Halve each stretch of x until a straight line across it scores as the fit does."""
     lower, upper = curves.support.lower[0], curves.support.upper[0]
-    grid = _live_grid(curves, np.unique(np.linspace(lower, upper, 33)))
+    grid = _live_grid(curves, np.union1d(np.linspace(lower, upper, 33), _tie_edges(curves)))
     starts, ends = grid.x[:-1], grid.x[1:]
     while len(starts) and len(grid.x) < MAX_KNOTS:
         probes = starts[:, None] + np.outer(ends - starts, _PROBE_SHARES)
@@ -69,6 +69,26 @@ def _faithful_grid(curves: FittedCurves) -> Grid:
         )
         starts, ends = np.sort([*starts[failed], *middles]), np.sort([*middles, *ends[failed]])
     return grid
+
+
+def _tie_edges(curves: FittedCurves) -> Floats:
+    """Both sides of each x at which a curve meets or leaves a tied value: its score jumps there."""
+
+    def ties(x: Floats) -> Bools:
+        values = _live_grid(curves, x).values
+        return np.diff(values, axis=1) <= 1e-12 * np.abs(values[:, 1:])
+
+    x = np.linspace(curves.support.lower[0], curves.support.upper[0], 513)
+    tied = ties(x)
+    ends, patterns = np.stack([x[:-1], x[1:]]), np.stack([tied[:-1], tied[1:]])
+    for _ in range(24):
+        changing = np.flatnonzero((patterns[0] != patterns[1]).any(axis=1))[: MAX_KNOTS // 4]
+        (start, end), (before, after) = ends[:, changing], patterns[:, changing]
+        middle = (start + end) / 2
+        between = ties(middle)
+        ends = np.hstack([[start, middle], [middle, end]])
+        patterns = np.hstack([[before, between], [between, after]])
+    return ends[:, (patterns[0] != patterns[1]).any(axis=1)].ravel()
 
 
 def _every_stretch(z: Floats) -> Floats:
@@ -93,7 +113,7 @@ def _departure(curves: FittedCurves, grid: Grid, smoothed: bool) -> Departure:
 
 
 def _shortened(values: Floats) -> Floats:
-    """Without the digits that no score depends on. Ties stay exact, so that values still hit them."""
+    """Without the digits that no score depends on. Ties stay exact, so values still hit them."""
     steps = np.diff(values, axis=1)
     rounded = _rounded(values, 1e-4 * steps.min(axis=1, where=steps > 0, initial=1e100)[:, None])
     tied = np.pad(steps == 0, ((0, 0), (1, 0))) | np.pad(steps == 0, ((0, 0), (0, 1)))

@@ -1,0 +1,93 @@
+"""The references that a visitor can use: their own fit, files that they opened, and CDC's."""
+
+from typing import Any
+
+import streamlit as st
+
+from centilab.dashboard import state
+from centilab.dashboard.text import plain
+from centilab.output import titles
+from centilab.reference.file_format import MAX_BYTES
+from centilab.reference.published import CHARTS, published_reference
+from centilab.reference.reference import Reference
+from centilab.reference.saving import load_reference
+
+FIT = "fit"
+JUST_ADDED = "a reference was just added"
+MOST_OPENED = 10
+
+
+def kept(key: str) -> dict[str, Any]:
+    """The keywords for a widget that outlives a change of page, and stays out of links."""
+    return {"key": key, "persist_state": "session"}
+
+
+def pick_reference(key: str, default: str) -> tuple[str, Reference]:
+    """The chosen reference, after a name for it that changes whenever it is another one."""
+    opened = _opened()
+    offered = {FIT: "My curves, as fitted now"} if default == FIT else {}
+    offered |= {name: title for name, (title, _) in reversed(opened.items())}
+    offered |= {name: chart.title for name, chart in CHARTS.items()}
+    # The widget is made afresh for each new file, so that it starts on that file.
+    latest = next(reversed(opened), default)
+    name = st.selectbox(
+        "Reference",
+        list(offered),
+        list(offered).index(latest),
+        format_func=offered.__getitem__,
+        **kept(f"{key} {latest}"),
+    )
+    if name == FIT:
+        return f"{FIT} {state.data_version().partition('.')[0]}", state.reference()
+    return name, opened[name][1] if name in opened else published_reference(name)
+
+
+def pick_group(reference: Reference, name: str, *, ask: bool = False) -> str | None:
+    """One of the reference's groups. With `ask`, none is chosen until the visitor does so."""
+    if len(reference) == 1:
+        label = next(iter(reference))
+        if label:
+            st.caption(plain(f"For {titles.group_title(reference, label)} only."))
+        return label
+    return st.selectbox(
+        plain(titles.bare_name(reference.by or "Group", None)),
+        list(reference),
+        None if ask else 0,
+        placeholder="Choose one",
+        **kept(f"{name} among {list(reference)}"),
+    )
+
+
+def add(title: str, reference: Reference) -> None:
+    """Put a reference on the shelf, where it is the one chosen. It outlives a change of data."""
+    opened = _opened()
+    number = int(next(reversed(opened), "0")) + 1
+    same = [name for name, (other, _) in opened.items() if other == title]
+    for name in {*same, *list(opened)[: 1 - MOST_OPENED]}:
+        del opened[name]
+    opened[str(number)] = title, reference
+    st.session_state[JUST_ADDED] = True
+
+
+def reopener(key: str) -> None:
+    """An uploader that puts a saved reference on the shelf."""
+
+    def take() -> None:
+        if file := st.session_state[key]:
+            try:
+                add(f"Saved: {file.name}", load_reference(file.getvalue()))
+            except ValueError as error:
+                st.session_state[f"{key} fault"] = f"{file.name}: {error}"
+
+    st.file_uploader(
+        "A reference saved by Centilab",
+        key=key,
+        on_change=take,
+        max_upload_size=min(MAX_BYTES // 10**6, st.get_option("server.maxUploadSize")),
+    )
+    if fault := st.session_state.pop(f"{key} fault", None):
+        st.error(plain(fault), icon=":material/error:")
+
+
+def _opened() -> dict[str, tuple[str, Reference]]:
+    return st.session_state.setdefault("opened references", {})

@@ -1,0 +1,96 @@
+"""References: save your curves, reopen or import others, and compare with published charts."""
+
+import streamlit as st
+
+from centilab.analysis.measurements import same_measure
+from centilab.dashboard import chart, controls, layout, reference_compare, reference_import, state
+from centilab.dashboard import reference_shelf as shelf
+from centilab.dashboard.reference_units import Unanswered
+from centilab.dashboard.text import plain
+from centilab.output.score_figures import reference_figure
+from centilab.reference.conversion import in_units
+from centilab.reference.saving import departure_notes, load_reference, reference_bytes
+
+
+def compare() -> None:
+    left, right = layout.columns(controls_first=True)
+    with left:
+        default = reference_compare.likeliest_chart()
+        name, reference = shelf.pick_reference(f"compared from {default}", default)
+        alike = same_measure(reference.y_name, state.dataset().y_name)
+        overlays = {}
+        if st.toggle("Compare with my data", alike, **shelf.kept(f"compare {name} {alike}")):
+            controls.group_picker()
+            try:
+                overlays = reference_compare.line_up(reference, name)
+            except Unanswered as waiting:
+                right.info(plain(waiting), icon=":material/edit:")
+            except ValueError as error:
+                right.error(plain(error), icon=":material/error:")
+        on_curves = overlays and st.toggle("Show it on the Curves page", **shelf.kept("overlaid"))
+        state.set_overlay(overlays if on_curves else {})
+        label = None if overlays else shelf.pick_group(reference, "browsed group")
+        lines = controls.centile_picker()
+    with right:
+        if label is None:
+            reference_compare.show_comparison(overlays[state.group()], name)
+        else:
+            oldest = reference[label].support.upper[0]
+            shown = (
+                in_units(reference, "years")
+                if oldest > 61 and reference.age_unit == "months"
+                else reference
+            )
+            figure, notes = reference_figure(shown, label, lines)
+            chart.show(figure, key="reference", height=560, label="Reference", view=(name, label))
+            st.caption(plain(" ".join(notes)))
+        st.caption(plain(" ".join([*departure_notes(reference), reference.credit])))
+
+
+def save() -> None:
+    st.markdown(
+        "One file holds your curves for every group, with their units, settings and counts. "
+        "It holds no person's row, so it can be shared. Reopen it here, on Score, in Python or "
+        "with `centilab score`."
+    )
+    reference = state.reference()
+    computed = all(curves.has_bands for curves in reference.values())
+    bands = st.toggle("Include confidence bands", computed, help="Scores then show uncertainty.")
+
+    def prepare() -> tuple[bytes, list[str]]:
+        content = reference_bytes(reference, bands=bands)
+        return content, departure_notes(load_reference(content))
+
+    content, notes = state.remember("saved", (reference, bands), prepare, progress="Preparing…")
+    controls.download_button(
+        "Save the reference", lambda: content, "reference.json", type="primary"
+    )
+    st.caption(plain(" ".join([f"The file takes {len(content) / 1000:,.0f} kB.", *notes])))
+    if reference.age_unit is None or reference.y_unit is None:
+        st.info("A unit is not stated. Set it on the Data page, so that the file records it.")
+
+
+def bring_in() -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Reopen a saved reference", anchor=False)
+        shelf.reopener("reopen on references")
+    with right, layout.errors_as_messages():
+        st.subheader("Import an LMS table", anchor=False)
+        st.caption("WHO's tables may not be redistributed: download them from who.int.")
+        try:
+            if reference := reference_import.importer():
+                reference_import.add_button(reference)
+        except Unanswered as waiting:
+            st.info(plain(waiting), icon=":material/edit:")
+
+
+TASKS = {"View and compare": compare, "Save": save, "Reopen or import": bring_in}
+
+st.title("References")
+controls.data_caption()
+if st.session_state.pop(shelf.JUST_ADDED, False):
+    st.session_state["references task"] = "View and compare"
+st.session_state.setdefault("references task", "View and compare")
+options = {"required": True, "label_visibility": "collapsed", **shelf.kept("references task")}
+TASKS[st.segmented_control("Task", list(TASKS), **options)]()

@@ -1,0 +1,95 @@
+"""The figures in WHO's layouts here are invented."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from centilab.data.lms_tables import read_lms_table
+from centilab.data.questions import Question
+from centilab.output.lms_table import lms_table
+from centilab.output.spreadsheets import to_csv, to_xlsx
+from centilab.reference.published import CDC_FOLDER, published_reference
+
+
+def rows(x_name, median=10.0, n=6):
+    x = np.arange(n)
+    return pd.DataFrame({x_name: x, "L": -0.5, "M": median + x, "S": 0.1, "SD3neg": 1, "SD0": 2})
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, table, sep=","):
+        workbook = name.endswith(".xlsx")
+        content = to_xlsx({"a": table}) if workbook else table.to_csv(sep=sep, index=False).encode()
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
+
+    return write
+
+
+def test_cdcs_file_with_its_byte_order_mark_and_repeated_header(tmp_path):
+    lines = (CDC_FOLDER / "bmiagerev.csv").read_text().splitlines()
+    lines.insert(220, lines[0])
+    (tmp_path / "bmiagerev.csv").write_text("\r\n".join(lines), encoding="utf-8-sig", newline="")
+    imported = read_lms_table(tmp_path / "bmiagerev.csv", tails="cdc-bmi")
+    assert imported.age_unit == "months"
+    for sex, curves in published_reference("cdc-bmi").items():
+        np.testing.assert_allclose(
+            imported[sex].z_score(99, [14, 40]), curves.z_score(99, [14, 40])
+        )
+
+
+@pytest.mark.parametrize(
+    ("x_name", "unit"), [("Day", "days"), ("Week", "weeks"), ("Month", "months"), ("Length", None)]
+)
+def test_whos_files_for_each_sex(write, x_name, unit):
+    boys = write("wfa-boys-zscore-expanded-tables.xlsx", rows(x_name, 20))
+    girls = write("tab_wfa_girls_p_0_5.txt", rows(x_name), sep="\t")
+    reference = read_lms_table(boys, girls, tails="who")
+    assert (reference.age_unit, reference.by) == (unit, "sex")
+    assert [reference[sex].quantiles(2.5, 0.5).item() for sex in reference] == [12.5, 22.5]
+
+
+def test_the_step_from_length_to_height_is_kept(write):
+    lying, standing = rows("Month"), rows("Month", 14.3).assign(Month=np.arange(5, 11))
+    files = write("lhfa_boys_0-2.csv", lying), write("lhfa_boys_2-5.csv", standing)
+    medians = read_lms_table(*files, tails="lms").quantiles([4.999, 5], 0.5)
+    np.testing.assert_allclose(medians.ravel(), [15, 14.3], atol=0.002)
+
+
+def test_what_the_file_leaves_open_is_asked(write):
+    both = pd.concat([rows("age", 20).assign(sex=1), rows("age").assign(sex=2)])
+    path = write("weianthro.txt", both.rename(columns=str.lower), sep="\t")
+    with pytest.raises(ValueError, match="State the unit"):
+        read_lms_table(path, tails="who")
+    with pytest.raises(Question, match="which sex"):
+        read_lms_table(path, tails="who", age_unit="days")
+    reference = read_lms_table(path, tails="who", age_unit="days", sex_codes=(2, 1))
+    assert reference["female"].quantiles(0, 0.5) == 20
+    with pytest.raises(ValueError, match="State whom"):
+        read_lms_table(write("table.csv", rows("Month")), tails="lms")
+    assert list(read_lms_table(write("t.csv", rows("Month")), tails="lms", sex="both")) == [""]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (rows("Month").drop(columns="S"), {}, "needs columns L, M and S"),
+        (rows("Month").replace({"M": {12.0: np.nan}}), {}, "Row 3"),
+        (rows("Month").assign(S=-0.1), {}, "must be positive"),
+        (pd.concat([rows("Month"), rows("Month", 20)]), {}, "more than once"),
+        (rows("Month"), {"age_unit": "years"}, "is in months, not years"),
+        (rows("Month"), {"tails": "cdc-bmi"}, "2 to 20 years"),
+        (rows("Month"), {"tails": "linear"}, "Unknown tail rule"),
+    ],
+)
+def test_a_bad_table_is_refused(write, table, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_lms_table(write("boys.csv", table), **{"tails": "lms", **options})
+
+
+def test_an_exported_table_can_be_imported(tmp_path):
+    cdc = published_reference("cdc-head")
+    (tmp_path / "lms.csv").write_bytes(to_csv(lms_table(cdc, [0, 6, 12]).table))
+    imported = read_lms_table(tmp_path / "lms.csv", tails="lms", age_unit="months")
+    assert imported["male"].z_score(6, 41) == pytest.approx(cdc["male"].z_score(6, 41))
