@@ -1,15 +1,17 @@
 """Which method suits these data best?"""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
 from centilab.analysis.comparison import LOSS_MARGIN, compare
-from centilab.analysis.lessons import slice_points
-from centilab.dashboard import chart, controls, layout, links, state, widgets
+from centilab.dashboard import chart, controls, curves_controls, layout, links, state, widgets
 from centilab.dashboard.progress import progress_bar
 from centilab.dashboard.text import plain
 from centilab.estimators.registry import METHODS
-from centilab.output import compare_figures, figures
+from centilab.output import compare_figures, figures, slices
 from centilab.output.centile_chart import centiles_at
 from centilab.reference.fitted import fit_sample
 
@@ -23,7 +25,7 @@ data, sample = state.dataset(), state.sample()
 
 with left:
     controls.group_picker()
-    candidates = {
+    candidates: dict[str, dict[str, Any]] = {
         method.title: {"method": name}
         for name, method in METHODS.items()
         if widgets.toggle(
@@ -35,10 +37,6 @@ with left:
         candidates[YOURS] = by_hand
     centiles = controls.centile_picker()
     every_centile = widgets.toggle("compare_every_centile", "Draw every centile")
-    along = 0
-    if sample.dimension > 1:
-        along = widgets.pick("compare_along", "Draw along", dict(enumerate(data.x_names)))
-        st.caption("The other covariates are held at their medians.")
     links.share_button()
 
 with right:
@@ -57,21 +55,19 @@ with right:
         st.warning(f"{name} is left out. {plain(reason)}")
     st.dataframe(compare_figures.ranking_sheet(result.table, centiles), hide_index=True)
 
-    points, drawn = slice_points(rows, along), {}
-    with st.spinner("Drawing the curves…"):
-        for name in result.table.index:
-            lines = state.remember(
-                f"compared curves of {name}",
-                (rows, candidates[name], centiles, along),
-                lambda name=name: centiles_at(
-                    fit_sample(rows, **candidates[name]), points, centiles
-                ),
-            )
-            shown = (
-                lines if every_centile else [lines[k] for k in {0, len(lines) // 2, len(lines) - 1}]
-            )
-            drawn[name] = [np.where(line.under_limit, np.nan, line.values) for line in shown]
-    backdrop = figures.cloud(rows.x[:, along], rows.y)
+    along, held = curves_controls.slice_picker() if rows.dimension > 1 else (0, rows.x[0])
+    near = slices.rows_near(rows, along, held) if rows.dimension > 1 else slice(None)
+    points = slices.points_of(rows, along, held)
+    drawn = {}
+    for name in result.table.index:
+        fit = partial(fit_sample, rows, **candidates[name])
+        curves = state.remember(
+            f"compared {name}", (rows, candidates[name]), fit, progress="Fitting…"
+        )
+        lines = centiles_at(curves, points, centiles)
+        shown = lines if every_centile else [lines[0], lines[len(lines) // 2], lines[-1]]
+        drawn[name] = [np.where(line.under_limit, np.nan, line.values) for line in shown]
+    backdrop = figures.cloud(rows.x[near, along], rows.y[near])
     titles = data.x_names[along], data.y_name
     overlay = compare_figures.overlay_figure(points[:, along], drawn, order, backdrop, titles)
     chart.show(overlay, key="overlay", height=420, label="Each method's curves", view=along)

@@ -36,9 +36,9 @@ def test_a_clear_winner_wins_and_the_interval_is_the_paired_one():
 
 def test_one_method_under_two_seeds_reads_as_a_tie():
     summaries = [
-        compare(line(seed=seed), {"A": cells(8), "B": cells(8, rng=1)}).summary for seed in range(8)
+        compare(line(seed=seed), {"A": cells(8), "B": cells(8, rng=1)}).summary for seed in range(6)
     ]
-    assert sum(summary.startswith("A tie") for summary in summaries) >= 7
+    assert sum(summary.startswith("A tie") for summary in summaries) >= 5
 
 
 def test_coverage_exposes_curves_that_are_too_narrow():

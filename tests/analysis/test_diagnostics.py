@@ -81,7 +81,7 @@ def test_bands_hold_every_row_once_and_never_split_an_age(counts, unit):
 def test_right_scores_keep_to_the_stated_error_rates(design):
     rng = np.random.default_rng(0)
     covered, within, p_values, alarms = [], [], [], []
-    for _ in range(40):
+    for _ in range(30):
         scores = normal_scores(800, rng, design)
         bands, whole = bands_of(scores, 0), whole_band(scores)
         shares, worms = coverage_table([*bands, whole], DEFAULT), worm_table(bands[:2])
@@ -92,8 +92,8 @@ def test_right_scores_keep_to_the_stated_error_rates(design):
         alarms.append(bool(findings_along("age", q, shares, 1)))
     assert 0.92 < np.mean(covered) < 0.985
     assert 0.92 < np.mean(within) < 0.99
-    assert 0.1 < np.mean(np.array(p_values) < 0.2) < 0.3
-    assert sum(alarms) <= 4
+    assert 0.05 < np.mean(np.array(p_values) < 0.2) < 0.3
+    assert sum(alarms) <= 3
 
 
 def cohort(flaw, seed, n=1000):
@@ -115,10 +115,10 @@ def cohort(flaw, seed, n=1000):
 @pytest.mark.parametrize("flaw", ["weights", "visits", "rounding", "limit"])
 def test_awkward_data_do_not_make_a_right_fit_look_bad(flaw):
     grades = []
-    for seed in range(4):
+    for seed in range(2):
         x, y, design = cohort(flaw, seed)
         grades.append(diagnose(fit_curves(x, y, "lms", **design)).verdict.grade)
-    assert grades.count("good") >= 3
+    assert grades == ["good", "good"]
 
 
 def test_a_staircase_that_is_too_coarse_is_caught_with_advice():

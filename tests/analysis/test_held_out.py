@@ -8,7 +8,7 @@ from centilab.estimators.registry import METHODS
 from centilab.estimators.sample import make_sample
 from centilab.reference.fitted import fit_sample
 
-LMS = {"method": "lms"}
+QUICK = {"method": "knn", "n_neighbours": 30}
 
 
 def line(n, seed=0):
@@ -40,7 +40,7 @@ def test_no_subject_is_scored_by_curves_that_saw_them(monkeypatch):
         return fit_sample(training, **settings)
 
     monkeypatch.setattr(module, "fit_sample", spy)
-    held_out(make_sample(x, y, subjects=subjects), LMS)
+    held_out(make_sample(x, y, subjects=subjects), QUICK)
     assert sorted(left_out) == list(range(300))
 
 
@@ -61,7 +61,7 @@ def test_a_large_sample_is_scored_in_part_by_curves_from_nearly_all_of_it(monkey
     monkeypatch.setattr(
         module, "fit_sample", lambda rows, **kw: sizes.append(len(rows)) or fit_sample(rows, **kw)
     )
-    assert len(held_out(make_sample(*line(4000)), LMS).z) == 200
+    assert len(held_out(make_sample(*line(4000)), QUICK).z) == 200
     assert sizes == [3800]
 
 
@@ -81,4 +81,4 @@ def test_scores_of_counts_are_normal_although_half_are_zero():
 
 def test_too_few_people_are_refused():
     with pytest.raises(ValueError, match="at least 20 people, and there are 10"):
-        held_out(make_sample(*line(100), subjects=np.arange(100) // 10), LMS)
+        held_out(make_sample(*line(100), subjects=np.arange(100) // 10), QUICK)

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from centilab.data.dataset import make_dataset, simulated_dataset
 from centilab.data.roles import Roles
 from centilab.data.simulation import Simulation
+
+QUICK = {"method": "knn", "knn.n_neighbours": 15}
 
 
 def clinic(n=400, x_name="age"):
@@ -17,7 +18,7 @@ def clinic(n=400, x_name="age"):
 
 
 def test_errors_are_listed_but_excluded_only_on_request_and_undone_in_order(open_page):
-    page = open_page("check", dataset=clinic())
+    page = open_page("check", dataset=clinic(), choices=QUICK)
     assert page.dataframe[0].value.iloc[:, 0].tolist() == [5]
     assert not page.dataset.excluded
     page.labelled("button", "Exclude all 1").click().run()
@@ -31,16 +32,16 @@ def test_errors_are_listed_but_excluded_only_on_request_and_undone_in_order(open
         assert page.dataset.excluded == left
 
 
-@pytest.mark.parametrize("typed", ["2", "0", "9999", "one", "1.5"])
-def test_a_row_that_is_not_in_the_group_cannot_be_picked(open_page, typed):
-    page = open_page("check", dataset=clinic(60))
-    page.labelled("text_input", "Picked rows").set_value(typed).run()
-    assert "rows that are in use" in page.error[0].value
-    assert page.labelled("button", "Exclude picked").disabled
+def test_a_row_that_is_not_in_the_group_cannot_be_picked(open_page):
+    page = open_page("check", dataset=clinic(60), choices=QUICK)
+    for typed in ("2", "0", "9999", "one", "1.5"):
+        page.labelled("text_input", "Picked rows").set_value(typed).run()
+        assert "rows that are in use" in page.error[0].value
+        assert page.labelled("button", "Exclude picked").disabled
 
 
 def test_too_few_rows_give_a_reason_and_undo_still_works(open_page):
-    page = open_page("check", dataset=simulated_dataset(Simulation(n=20)))
+    page = open_page("check", dataset=simulated_dataset(Simulation(n=20)), choices=QUICK)
     page.labelled("text_input", "Picked rows").set_value("1").run()
     page.labelled("button", "Exclude 1").click().run()
     assert "at least 20 people" in page.error[0].value
@@ -49,7 +50,7 @@ def test_too_few_rows_give_a_reason_and_undo_still_works(open_page):
 
 def test_every_view_draws_along_a_second_covariate(open_page):
     data = simulated_dataset(Simulation(n=300, dimension=2))
-    page = open_page("check", dataset=data, choices={"check_along": 1})
+    page = open_page("check", dataset=data, choices=QUICK | {"check_along": 1})
     for view in ("scores", "shares"):
         page.button_group[0].set_value(view).run()
         assert page.charts[view]["layout"]["xaxis"]["title"]["text"] == "x2"

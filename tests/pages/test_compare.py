@@ -18,7 +18,11 @@ def test_chosen_methods_are_ranked_and_overlaid_with_the_visitors_own_settings(o
 
 def test_several_covariates_are_drawn_as_a_slice(open_page):
     data = simulated_dataset(Simulation(n=150, dimension=2))
-    page = open_page("compare", dataset=data, choices={"compare_along": 1, "compare_guided": False})
+    page = open_page(
+        "compare",
+        dataset=data,
+        choices={"along": 1, "compare_guided": False, "compare_quantization": False},
+    )
     assert page.charts["overlay"]["layout"]["xaxis"]["title"]["text"] == "x2"
 
 

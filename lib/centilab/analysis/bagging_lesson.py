@@ -13,8 +13,8 @@ from centilab.estimators.bagged_mean import cross_validated_error, fit_mean
 from centilab.estimators.sample import Sample, make_sample
 from centilab.numerics.arrays import Floats
 
-MOST_REPEATS = 20
-ROWS_IN_ALL_REPEATS = 100_000
+MOST_REPEATS = 10
+ROWS_IN_ALL_REPEATS = 20_000
 
 
 def nearest_neighbour(sample: Sample, points: Floats) -> Floats:

@@ -29,15 +29,16 @@ def standard_errors(sample: Sample, values: Floats) -> Floats:
 def effective_sizes(sample: Sample, misses: Floats) -> Floats:
     """For each column, the number of independent, unweighted rows with as precise a mean.
 
-    Kish's size for the weights, divided by how far a subject's rows repeat one another.
-    `misses` are measured from what right curves would give: measured from their own mean, a few
-    subjects who happen to be alike would pass for many.
+    That is Kish's size, or less if the largest misses carry the most weight, divided by how far a
+    subject's rows repeat one another. `misses` are measured from what right curves would give:
+    measured from their own mean, a few subjects who happen to be alike would pass for many.
     """
+    squares = misses**2 + 1e-12
+    apart = sample.weights**2 @ squares
+    size = np.minimum(sample.effective_size, len(sample) * (sample.weights @ squares) / apart)
     if sample.subjects is None:
-        return np.full(misses.shape[1], sample.effective_size)
-    apart = sample.weights**2 @ misses**2
-    together = (subject_totals(sample, misses) ** 2).sum(axis=0)
-    return sample.effective_size / np.maximum(together / np.maximum(apart, 1e-300), 1)
+        return size
+    return size / np.maximum((subject_totals(sample, misses) ** 2).sum(axis=0) / apart, 1)
 
 
 def share_interval(share: Floats, size: Floats) -> tuple[Floats, Floats]:

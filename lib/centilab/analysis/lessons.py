@@ -17,18 +17,6 @@ MOST_ROWS_SEVERAL = 20_000
 """With several covariates a fit visits every row, so more would make the sliders slow."""
 
 
-def slice_points(sample: Sample, along: int = 0) -> Floats:
-    """Even steps along one covariate, with any others at their medians: shape (m, d)."""
-
-    def lay_out() -> Floats:
-        x = sample.x[:, along]
-        points = np.tile(np.median(sample.x, axis=0), (N_POINTS, 1))
-        points[:, along] = np.linspace(x.min(), x.max(), N_POINTS)
-        return points
-
-    return sample.remember(("slice", along), lay_out)
-
-
 @dataclass(frozen=True, eq=False)
 class Lesson:
     sample: Sample
@@ -36,10 +24,13 @@ class Lesson:
     y_name: str
     simulation: Simulation | None
 
-    @property
+    @cached_property
     def points(self) -> Floats:
-        """Where the curves are drawn."""
-        return slice_points(self.sample)
+        """Where curves are drawn: along the first covariate, with any others at their medians."""
+        x = self.sample.x
+        points = np.tile(np.median(x, axis=0), (N_POINTS, 1))
+        points[:, 0] = np.linspace(x[0, 0], x[-1, 0], N_POINTS)
+        return points
 
     @property
     def x(self) -> Floats:

@@ -95,7 +95,7 @@ def _share_findings(name: str, coverage: pd.DataFrame, level: float) -> Iterator
     nearest = np.clip(coverage["expected"], coverage["lower"], coverage["upper"]) / 100
     shifts = pd.Series(np.abs(ndtri(nearest) - ndtri(expected)))[beyond_chance]
     if len(shifts):
-        worst = coverage.loc[shifts.idxmax()].to_dict()
+        worst = coverage.loc[shifts.index].iloc[int(np.argmax(shifts))]
         text = (
             f"{worst['observed']:.1f}% of values lie below {worst['centile']} "
             f"{_where(name, worst['band'])}, not {worst['expected']:.3g}%."

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,8 @@ class Step(NamedTuple):
 
 def tabs(name: str, label: str, titles: Mapping[str, str]) -> str:
     """Like tabs, but only the chosen one is computed, and a link restores it."""
-    options = {"required": True, "label_visibility": "collapsed"}
-    return widgets.pick(name, label, titles, widget=st.segmented_control, **options)
+    control = partial(st.segmented_control, required=True, label_visibility="collapsed")
+    return widgets.pick(name, label, titles, widget=control)
 
 
 def teach(page: str, steps: Mapping[str, Step]) -> None:
@@ -77,12 +78,16 @@ def _note_simplifications(lesson: Lesson) -> None:
 
 def _move_x(lesson: Lesson, click: chart.Click) -> None:
     if click.subplot == "xy":
-        state.choose("lesson_x", float(lesson.x[np.argmin(np.abs(lesson.x - click.x))]))
+        state.choose("lesson_x", min(_stops(lesson), key=lambda x: abs(x - click.x)))
+
+
+def _stops(lesson: Lesson) -> list[float]:
+    return lesson.x[::2].tolist()
 
 
 def point_slider(lesson: Lesson) -> Floats:
     """The point under study, which a click on the picture moves too: shape (d,)."""
-    x = lesson.x.tolist()
+    x = _stops(lesson)
     chosen = widgets.stepped_slider(
         "lesson_x",
         "x · or click the data",

@@ -59,7 +59,7 @@ def weights_figure(lesson: Lesson, mean: BaggedMean, point: Floats, weights: Flo
     rows = figures.markers(
         sample.x[lit, 0],
         sample.y[lit],
-        "Rows, sized by weight",
+        "Rows, sized by weight" if len(lit) == len(heavy) else f"{len(lit)} rows, sized by weight",
         colour=theme.faded(theme.HIGHLIGHT, 0.7),
         size=largest * np.sqrt(weights[lit] / weights.max()),
         customdata=weights[lit],
@@ -70,7 +70,7 @@ def weights_figure(lesson: Lesson, mean: BaggedMean, point: Floats, weights: Flo
         figures.line(
             lesson.x, mean.predict(lesson.points), "Bagged mean", colour=theme.MEAN, width=3
         ),
-        dot(point[0], weights @ sample.y, "Estimate at x", colour=theme.INK),
+        dot(point[0], float(weights @ sample.y), "Estimate at x", colour=theme.INK),
     ]
     data = on_data(lesson, traces, shapes=[figures.rule(x=point[0])])
     return wide_and_narrow(data, _rank_panel(len(sample), mean.subsample_size))

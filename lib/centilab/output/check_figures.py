@@ -122,7 +122,7 @@ def q_sheet(checks: Checks) -> pd.DataFrame:
         tests = [f"{total:.1f} ({df:.3g})", "under 0.001" if p < 0.001 else f"{p:.3f}"]
         return [text.replace("-", "−") for text in by_band + (["–"] * 2 if np.isnan(p) else tests)]
 
-    sheet = {moment[0].upper() + moment[1:]: column(moment) for moment in q.moments}
+    sheet = {moment[0].upper() + moment[1:]: column(moment) for moment in q.moments.columns}
     return pd.DataFrame({"Band": [*q.moments.index, "Q (df)", "p"], **sheet})
 
 

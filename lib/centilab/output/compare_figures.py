@@ -34,7 +34,7 @@ def overlay_figure(
 
 def ranking_figure(table: pd.DataFrame, order: list[str]) -> Figure:
     """Each candidate's distance from the best, coloured by its place in `order`."""
-    panels = []
+    panels: list[Figure] = []
     for column, title in (
         ("excess", "Pinball loss above the least (%)"),
         ("coverage_excess", "Coverage error above the least (points)"),

@@ -11,7 +11,8 @@ from centilab.numerics.arrays import Floats
 from centilab.output import figures, theme
 from centilab.output.figures import Figure, Trace
 
-MOST_LIT = 400
+MOST_LIT = 150
+"""More marked points than this would slow every slider."""
 
 
 def on_data(lesson: Lesson, traces: Sequence[Trace], **layout: Any) -> Figure:
@@ -40,11 +41,14 @@ def staircases(x: Floats, curves: Floats, name: str, **style: Any) -> Trace:
 
 
 def dot(
-    x: float, y: float, name: str = "", *, colour: str = theme.HIGHLIGHT, **style: Any
+    x: float,
+    y: float,
+    name: str = "",
+    *,
+    colour: str = theme.HIGHLIGHT,
+    symbol: str = "diamond",
 ) -> Trace:
-    return figures.markers(
-        [x], [y], name, colour=colour, **{"size": 13, "symbol": "diamond"} | style
-    )
+    return figures.markers([x], [y], name, colour=colour, size=13, symbol=symbol)
 
 
 def error_panel(

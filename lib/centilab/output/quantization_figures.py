@@ -65,17 +65,18 @@ def gradient_figure(lesson: Lesson, path: GradientPath, step: int) -> Figure:
         return np.column_stack([points, np.full(len(points), low[1] - margin[1] / 2)])[:, :2].T
 
     walls = np.pad(cell_walls(sample, grid), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    (wall_x, wall_y), (grid_x, grid_y) = walls.reshape(-1, 2).T, placed(grid)
     traces = [
         figures.cloud(*plane.T),
-        figures.line(*walls.reshape(-1, 2).T, "Voronoi cells", width=1.5, hoverinfo="skip"),
-        figures.markers(*placed(grid), "Grid", colour=theme.CENTILE, size=12, symbol="diamond"),
+        figures.line(wall_x, wall_y, "Voronoi cells", width=1.5, hoverinfo="skip"),
+        figures.markers(grid_x, grid_y, "Grid", colour=theme.CENTILE, size=12, symbol="diamond"),
     ]
     if step:
         before = path.grids[step - 1]
         moved = np.argmax(np.abs(grid - before).sum(axis=1))
         pull = placed(np.array([before[moved], path.draws[step - 1]]))
         traces.append(figures.line(*pull, colour=theme.HIGHLIGHT, width=3))
-        traces.append(dot(*pull[:, 1], "Latest draw", symbol="star", size=15))
+        traces.append(dot(pull[0, 1], pull[1, 1], "Latest draw", symbol="star"))
     limits = np.column_stack([low - margin, high + margin]).tolist()
     axes = [{"range": ends, "showgrid": False} for ends in limits]
     titles = (*lesson.x_names[: sample.dimension], lesson.y_name)
@@ -85,7 +86,7 @@ def gradient_figure(lesson: Lesson, path: GradientPath, step: int) -> Figure:
     falling = [
         figures.line(draws, errors, colour=theme.faded(theme.GREY, 0.35)),
         figures.line(draws[: step + 1], errors[: step + 1], hoverinfo="x+y"),
-        dot(step, errors[step], symbol="circle", size=10),
+        dot(step, errors[step], symbol="circle"),
     ]
     return wide_and_narrow(cells, figures.figure(falling, "Draws", "Distortion (SD of x)"))
 
@@ -95,8 +96,9 @@ def cell_figure(lesson: Lesson, model: Quantization, level: float, point: Floats
     sample, levels, rows = lesson.sample, np.array([level]), model.cell_rows(point)
     steps = model.staircases(lesson.points, levels)[:1, :, 0]
     lit = rows[figures.thinning(len(rows), MOST_LIT)]
+    name = "The cell's values" if len(lit) == len(rows) else f"{len(lit)} of the cell's values"
     values = figures.markers(
-        sample.x[lit, 0], sample.y[lit], "The cell's values", colour=theme.GREEN, hoverinfo="skip"
+        sample.x[lit, 0], sample.y[lit], name, colour=theme.GREEN, hoverinfo="skip"
     )
     on_left: list[Trace] = [values, staircases(lesson.x, steps, "One grid's staircase", width=2.5)]
     on_right = []
@@ -107,10 +109,10 @@ def cell_figure(lesson: Lesson, model: Quantization, level: float, point: Floats
         guesses = np.union1d(np.linspace(y.min() - margin, y.max() + margin, 150), best)
         loss = check_loss_curve(y, weights, level, guesses)
         name = f"Least loss: a = {theme.number(best, 3)}"
-        rug = {"colour": theme.GREEN, "symbol": "line-ns-open", "size": 12, "hoverinfo": "skip"}
+        rug = np.repeat(sample.y[lit], 3), np.tile([0, loss.max() / 25, np.nan], len(lit))
         on_left.append(dot(point[0], best))
         on_right = [
-            figures.markers(sample.y[lit[:100]], np.zeros(len(lit[:100])), **rug),
+            figures.line(*rug, colour=theme.GREEN, width=1),
             figures.line(guesses, loss, colour=theme.INK, hoverinfo="x+y"),
             dot(best, loss[guesses.searchsorted(best)], name),
         ]
@@ -139,8 +141,9 @@ def average_figure(lesson: Lesson, model: Quantization, level: float) -> Figure:
 
 
 def cell_errors_figure(errors: CellErrors, n_cells: int) -> Figure:
-    panels, titles = [], []
-    for name in errors.curves:
+    panels: list[Figure] = []
+    titles = []
+    for name in errors.curves.columns:
         curve, best = errors.curves[name], errors.best[name]
         traces = [
             figures.line(curve.index, curve.where(curve > 1e-12 * curve.max()), hoverinfo="x+y"),
