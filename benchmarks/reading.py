@@ -52,7 +52,7 @@ def with_dates(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns="age").assign(born=days[born], seen=days[seen])
 
 
-def cases(n: int) -> Iterator[tuple[str, bytes, Callable[..., pd.DataFrame], Roles]]:
+def cases(n: int) -> Iterator[tuple[str, bytes, Callable[..., object], Roles]]:
     """Each file, with the call by which pandas reads it when told how it is written."""
     table = clinic(n)
     yield "Clean CSV", table.to_csv(index=False).encode(), pd.read_csv, BY_AGE
@@ -65,11 +65,15 @@ def cases(n: int) -> Iterator[tuple[str, bytes, Callable[..., pd.DataFrame], Rol
         yield "Excel", workbook.getvalue(), partial(pd.read_excel, engine="calamine"), BY_AGE
 
 
+def _from_bytes(read: Callable[..., object], data: bytes) -> object:
+    return read(io.BytesIO(data))
+
+
 def timings(n: int) -> Iterator[tuple[object, ...]]:
     for name, data, peer, roles in cases(n):
         table = read_table(data)
         ours = seconds(partial(read_table, data), repeats=3)
-        theirs = seconds(lambda peer=peer, data=data: peer(io.BytesIO(data)), repeats=3)
+        theirs = seconds(partial(_from_bytes, peer, data), repeats=3)
         sorting = seconds(partial(make_dataset, table, roles), repeats=3)
         yield name, n, 1000 * ours, 1000 * theirs, ours / theirs, 1000 * sorting
 

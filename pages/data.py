@@ -12,9 +12,7 @@ SOURCES = {
 }
 
 st.title("Data")
-# On a narrow screen the controls come first here, since nothing follows until they are used.
-st.html("<style>.st-key-two-panes > div > div { flex-wrap: wrap !important; }</style>")
-left, right = layout.columns()
+left, right = layout.columns(controls_first=True)
 with left:
     source = st.segmented_control(
         "Source of data",
@@ -36,7 +34,7 @@ data = state.dataset()
 with right:
     if in_use or offer.table is None:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader(f"In use: {plain(data.name)}", anchor=False)
+            st.subheader(f"In use · {plain(data.name)}", anchor=False)
             if st.button("See the curves", type="primary", icon=":material/show_chart:"):
                 st.switch_page("pages/curves.py")
         data_summary.summary(data)

@@ -30,7 +30,7 @@ def test_the_first_sheet_with_a_table_or_the_one_named(clinic, engine):
     assert_frame_equal(file.table, clinic)
     assert (file.found["sheet"], file.found["header_row"]) == ("All", 3)
     assert len(read_table(data, sheet="few")) == 9
-    with pytest.raises(ValueError, match='no sheet "None". It has: "About", "All", "Few"'):
+    with pytest.raises(ValueError, match=r'no sheet "None"\. It has: "About", "All", "Few"'):
         read_table(data, sheet="None")
 
 

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -28,12 +29,11 @@ def add_reading_options(parser: ArgumentParser) -> None:
         ("--separator", SEPARATORS, "what parts the cells"),
         ("--decimal", DECIMAL_MARKS, "the decimal mark, which settles numbers such as 1,234"),
     ):
-        by_name = {name: mark for mark, name in marks.items()}
         add(
             option,
-            type=lambda text, by_name=by_name: by_name.get(text, text),
+            type=partial(_mark_named, marks),
             choices=list(marks),
-            metavar="|".join(by_name),
+            metavar="|".join(marks.values()),
             help=what,
         )
     add("--encoding", type=str.lower, choices=list(ENCODINGS), help="the encoding of a text file")
@@ -144,6 +144,11 @@ def _naming_sheets(file: TableFile) -> Iterator[None]:
             f'{error} That is the sheet "{file.found["sheet"]}": --sheet picks one of '
             f"{quoted(file.sheets)}."
         ) from None
+
+
+def _mark_named(marks: dict[str, str], text: str) -> str:
+    """Both "comma" and "," give the mark itself."""
+    return next((mark for mark, name in marks.items() if name == text), text)
 
 
 def parse_sex_codes(text: str) -> SexCodes:

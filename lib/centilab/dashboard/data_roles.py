@@ -30,15 +30,17 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
     )
 
     def column(label: str, role: str, default: str | None, **options: Any) -> str | None:
-        offered = [None, *names]
-        return st.selectbox(
+        # Streamlit would not keep a choice of None across pages.
+        offered = ["", *names]
+        chosen = st.selectbox(
             label,
             offered,
-            offered.index(default),
-            format_func=lambda name: "(none)" if name is None else name,
+            offered.index(default or ""),
+            format_func=lambda name: name or "(none)",
             **_kept(key, role),
             **options,
         )
+        return chosen or None
 
     measures = list(dict.fromkeys([*numeric, guess.y, *(n for n in guess.x if n in names)]))
     y = st.selectbox("Measure (y)", measures, measures.index(guess.y), **_kept(key, "y"))
@@ -103,7 +105,7 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
 def _pick_filters(
     table: pd.DataFrame, roles: Roles, numeric: list[str], key: str
 ) -> tuple[Filter, ...]:
-    offered = [name for name in table if not roles.is_computed(name)]
+    offered = [name for name in table.columns if not roles.is_computed(name)]
     offered = [AGE, *offered] if roles.birth_date else offered
     filters: list[Filter] = []
     with st.expander("Filter rows"):

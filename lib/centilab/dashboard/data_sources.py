@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -86,7 +87,7 @@ def from_simulation(messages: DeltaGenerator) -> Offer:
     if st.session_state.get("simulation shown") != shown:
         st.session_state.update({f"simulated {k}": v for k, v in asdict(shown).items()})
 
-    def kept(name: str) -> dict[str, str]:
+    def kept(name: str) -> dict[str, Any]:
         return {"key": f"simulated {name}", "persist_state": "session"}
 
     model = st.selectbox("Model", MODELS, format_func=lambda m: MODELS[m].title, **kept("model"))
@@ -96,7 +97,9 @@ def from_simulation(messages: DeltaGenerator) -> Offer:
         model,
         st.select_slider("n · number of rows", sizes, format_func="{:,}".format, **kept("n")),
         st.slider("Noise", 0.0, MOST_NOISE, step=0.1, help=_NOISE_HELP, **kept("noise")),
-        st.selectbox("Design: how x is spread", DESIGNS, format_func=DESIGNS.get, **kept("design")),
+        st.selectbox(
+            "Design: how x is spread", DESIGNS, format_func=DESIGNS.__getitem__, **kept("design")
+        ),
         st.slider("d · number of covariates", 1, MAX_COVARIATES, **kept("dimension")),
         st.number_input("Seed", 0, LARGEST_SEED, **kept("seed")),
     )

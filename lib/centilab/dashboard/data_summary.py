@@ -1,5 +1,7 @@
 """What the data hold: the count of rows, a first look, and the rows that were set aside."""
 
+import math
+
 import pandas as pd
 import streamlit as st
 
@@ -60,7 +62,7 @@ def _scatter(data: Dataset) -> None:
         traces.append(figures.cloud(sample.x[rows, 0], sample.y[rows], colour=colour))
         if label:
             name = f"{label} ({len(sample):,})"
-            traces.append(figures.markers([None], [None], name, colour=colour))
+            traces.append(figures.markers([math.nan], [math.nan], name, colour=colour))
     titles = with_unit(data.x_names[0], data.age_unit), with_unit(data.y_name, data.y_unit)
     figure = figures.figure(traces, *titles)
     view = (data.name, data.roles, data.simulation)

@@ -12,6 +12,7 @@ from centilab.data.reading import DECIMAL_MARKS, Reading, TableFile, read_file
 from centilab.data.text_files import ENCODINGS, SEPARATORS
 
 _FORMATS = "CSV, Excel, OpenDocument, SPSS, Stata, SAS or Parquet"
+_PASTED = "Pasted cells"
 _MARKS = {"separator": SEPARATORS, "decimal": DECIMAL_MARKS, "encoding": ENCODINGS}
 _LABELS = {"separator": "Separator", "decimal": "Decimal mark", "encoding": "Encoding"}
 
@@ -30,6 +31,8 @@ class _Received:
     file: TableFile | None = None
     """The latest successful reading, which `fault` may have superseded."""
     fault: str = ""
+    removed: bool = False
+    """An uploader also empties just before it takes another file, which may prove unreadable."""
 
 
 def upload(key: str, label: str = "Your file") -> TableFile | None:
@@ -43,17 +46,15 @@ def upload(key: str, label: str = "Your file") -> TableFile | None:
         st.text_area(
             "Cells copied from a spreadsheet, with their column names",
             key=f"{key} pasted",
-            on_change=lambda: _take(
-                key, "Pasted cells", st.session_state[f"{key} pasted"].encode()
-            ),
+            on_change=lambda: _take(key, _PASTED, st.session_state[f"{key} pasted"].encode()),
         )
     received: _Received | None = st.session_state.get(f"{key} received")
-    if received is None:
+    if received is None or received.removed:
         st.caption(f"One measurement a row, as {_FORMATS}. The file is kept in memory only.")
         return None
     _read(received)
     if received.fault:
-        st.error(plain(f"{received.name}: {received.fault}"), icon=":material/error:")
+        st.error(plain(received.fault), icon=":material/error:")
     if received.earlier:
         st.button(f"Back to {plain(received.earlier.name)}", on_click=_forget, args=[key])
     elif in_uploader is None or in_uploader.name != received.name:
@@ -75,17 +76,21 @@ def correct(key: str, option: str, value: Any) -> None:
 
 
 def _take_file(key: str) -> None:
-    if (file := st.session_state[f"{key} uploader"]) is None:
-        _forget(key)
-    else:
+    if (file := st.session_state[f"{key} uploader"]) is not None:
         _take(key, file.name, file.getvalue())
+    elif (last := st.session_state.get(f"{key} received")) and last.name != _PASTED:
+        last.removed = True
+        if last.file is None:
+            _forget(key)
 
 
 def _take(key: str, name: str, data: bytes) -> None:
-    if name == "Pasted cells" and not data.strip():
+    if name == _PASTED and not data.strip():
         return
     last = st.session_state.get(f"{key} received")
     earlier = last.earlier if last and last.file is None else last
+    if earlier:
+        earlier.removed = False
     st.session_state[f"{key} received"] = _Received(name, data, uuid4().hex, earlier, {})
 
 

@@ -9,6 +9,7 @@ from centilab.data.cells import as_text, blanked, matches
 from centilab.data.headers import names_identifier
 from centilab.data.numbers import SPACERS, UNSETTLED, Spellings
 from centilab.data.questions import Question
+from centilab.numerics.arrays import Bools
 
 _GLANCE = 2_000
 _USUAL_BLANKS = ["NA", "N/A", "n/a", ".", "NULL"]
@@ -27,7 +28,7 @@ def with_types(
     columns: dict[str, pd.Series] = {}
     spelt: dict[str, Spellings] = {}
     marks: set[str] = set()
-    for name in table:
+    for name in table.columns:
         columns[name] = column = _as_stored(table[name])
         if column.dtype not in (object, "str"):
             continue
@@ -109,10 +110,14 @@ def _plain_numbers(column: pd.Series) -> tuple[pd.Series, set[str]] | None:
 def _text_cells(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The cells that were stored as text, null where missing; and the distinct ones among them."""
     if column.dtype == object:
-        column = column.where([isinstance(cell, str) for cell in column]).astype("str")
+        column = column.where(_stored_as_text(column)).astype("str")
     distinct = pd.Series(column.unique(), dtype="str").dropna()
     tidied = blanked(distinct)
     return column if tidied.equals(distinct) else blanked(column), tidied.dropna()
+
+
+def _stored_as_text(column: pd.Series) -> Bools:
+    return np.array([isinstance(cell, str) for cell in column.to_numpy()])
 
 
 def _is_text(distinct: pd.Series, name: str) -> bool:
@@ -128,7 +133,7 @@ def _is_text(distinct: pd.Series, name: str) -> bool:
 def _all_as_text(column: pd.Series, text: pd.Series) -> pd.Series:
     if column.dtype != object:
         return text
-    others = column[[not isinstance(cell, str) for cell in column]].dropna()
+    others = column[~_stored_as_text(column)].dropna()
     return text.fillna(others.map(as_text).astype("str"))
 
 

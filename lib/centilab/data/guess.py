@@ -32,12 +32,13 @@ def guess_roles(table: pd.DataFrame) -> Roles:
     Weights are never guessed: they change the result, and "weight" is usually the measure.
     """
     glance = table.iloc[:: 1 + len(table) // _GLANCE]
-    identifiers = [name for name in table if names_identifier(name)]
+    identifiers = [name for name in table.columns if names_identifier(name)]
     by = _sex_column(glance)
     numeric = [name for name in number_columns(table) if name not in (by, *identifiers)]
     variety = {name: glance[name].nunique() for name in numeric}
     # Row numbers and codes come last; of several ages, the finest comes first.
-    numeric.sort(key=lambda name: variety[name] < 4 or _counts_rows(table[name]))
+    unlikely = {name for name in numeric if variety[name] < 4 or _counts_rows(table[name])}
+    numeric.sort(key=unlikely.__contains__)
     ages = sorted((n for n in numeric if mentions(n, _AGE)), key=lambda name: -variety[name])
     ages.sort(key=lambda name: bool(glance[name].isna().mean() > 0.5))
     birth, visit = guess_dates(table)
@@ -62,7 +63,9 @@ def guess_roles(table: pd.DataFrame) -> Roles:
 
 def guess_dates(table: pd.DataFrame) -> tuple[str | None, str | None]:
     """The columns of birth and visit dates, or two Nones."""
-    dates = [name for name in table if holds_dates(table[name]) or mentions(name, "date dob")]
+    dates = [
+        name for name in table.columns if holds_dates(table[name]) or mentions(name, "date dob")
+    ]
     birth = next((name for name in dates if mentions(name, _BIRTH)), None)
     visit = next((name for name in dates if name != birth), None)
     return (birth, visit) if birth and visit else (None, None)
@@ -77,11 +80,11 @@ def number_columns(table: pd.DataFrame) -> list[str]:
         cells = column.dropna()
         return bool(len(cells)) and Spellings(cells.iloc[:: 1 + len(cells) // _GLANCE]).share > 0.2
 
-    return [name for name in table if holds_numbers(table[name])]
+    return [name for name in table.columns if holds_numbers(table[name])]
 
 
 def _sex_column(glance: pd.DataFrame) -> str | None:
-    few = [name for name in glance if 2 <= glance[name].nunique() <= 12]
+    few = [name for name in glance.columns if 2 <= glance[name].nunique() <= 12]
     found = [name for name in few if mentions(name, _SEX)] or [
         name for name in few if holds_sex(glance[name])
     ]

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -43,15 +43,16 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
         header_row = _header_row(_texts(grid.head(EDGE_ROWS)))
     elif header_row and header_row not in grid.index:
         raise ValueError(f"Row {header_row:,} is empty, so it cannot hold the column names.")
-    names = (
-        _texts(grid.loc[header_row:header_row])[header_row] if header_row else [""] * grid.shape[1]
-    )
+    header = [None] * grid.shape[1]
+    if header_row:
+        header = list(grid.loc[header_row:header_row].to_numpy(dtype=object)[0])
+    names = list(map(as_text, header))
     body = grid.loc[header_row + 1 :]
     skipped = {"above the header": len(grid) - len(body) - bool(header_row)}
 
     if len(body) and _is_units(*_texts(body.head(1)).values()):
         body, skipped["of units"] = body.iloc[1:], 1
-    if header_row and (repeats := _repeats_of(grid.loc[header_row], body)).size:
+    if header_row and (repeats := _repeats_of(header, body)).size:
         body, skipped["repeating the header"] = body.drop(repeats), len(repeats)
     n_notes = _count_notes(_texts(body.tail(EDGE_ROWS)))
     skipped["of notes or totals below the table"] = n_notes
@@ -148,9 +149,9 @@ def _header_row(rows: dict[int, list[str]]) -> int:
     return header
 
 
-def _repeats_of(header: pd.Series, body: pd.DataFrame) -> pd.Index:
+def _repeats_of(header: Sequence[object], body: pd.DataFrame) -> pd.Index:
     """The rows that repeat the header, as where two exports were joined."""
-    tests = {j: partial(operator.eq, name) for j, name in enumerate(header) if pd.notna(name)}
+    tests = {j: partial(operator.eq, name) for j, name in enumerate(header) if as_text(name)}
     return _rows_where(body, tests)
 
 

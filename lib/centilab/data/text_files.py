@@ -76,7 +76,7 @@ def read_delimited(
     too_long = rows_read[lengths[rows_read] > expected]
     overflow = grid.iloc[:, expected:].loc[too_long].notna().any(axis=1)
     if overflow.any():
-        row = int(overflow.idxmax())
+        row = too_long[overflow.to_numpy()][0]
         raise ValueError(
             f"Row {row:,} has {lengths[row]} cells, but the header has {expected}. A cell that "
             f"holds a {SEPARATORS[separator]} must be in quotes."
@@ -128,7 +128,7 @@ def _grid(
     lengths = np.full(len(grid) + len(uneven) + 1, width)
     lengths[list(uneven)] = list(map(len, split))
     check_shape(len(lengths) - EDGE_ROWS, lengths.max())
-    grid.index = pd.RangeIndex(1, len(lengths)).difference(pd.Index(list(uneven), dtype=int))
+    grid.index = pd.RangeIndex(1, len(lengths)).difference(list(uneven))
     if uneven:
         columns = zip_longest(*split, fillvalue="")
         others = pd.DataFrame(dict(enumerate(columns)), index=list(uneven), dtype="str").rename(
