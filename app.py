@@ -24,7 +24,6 @@ def main() -> None:
         section: [
             st.Page(HERE / f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
             for name, icon in icons.items()
-            if (HERE / f"pages/{name}.py").exists()
         ]
         for section, icons in SECTIONS.items()
     }

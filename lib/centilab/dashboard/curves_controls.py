@@ -86,11 +86,12 @@ def method_options() -> None:
             disabled=state.sample().is_weighted,
             help="How the k_n rows are drawn. Survey weights need replacement.",
         )
-        widgets.toggle(
-            "increasing",
-            "Curves never decrease",
-            help="For measures such as height, along the first covariate.",
-        )
+        if state.sample().dimension == 1:
+            widgets.toggle(
+                "increasing", "Curves never decrease", help="For measures such as height."
+            )
+        else:
+            state.choose("increasing", None)
 
 
 def sliders() -> Sliders:

@@ -178,7 +178,9 @@ def _show_lms(points: Floats, x: Floats, x_title: str) -> None:
     model: Any = curves.model
     values = state.remember("lms", (curves, points), lambda: model.lms(points))
     if values is None:
-        st.caption("L, M and S exist only for a positive measure; another smooth model was used.")
+        st.caption(
+            "These curves have no L, M and S: that needs a positive measure with no pile of equal values at either end."
+        )
         return
     figure = lms_figure(x, np.where(curves.has_data(points)[:, None], values, np.nan), x_title)
     chart.show(figure, key="lms", height=260, label="The L, M and S curves", view=x_title)

@@ -1,0 +1,117 @@
+"""Seeded walks through every page and widget, on awkward data. `Visit` fails on any traceback.
+
+CENTILAB_WALKS=200 takes more walks than usual.
+"""
+
+import os
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app import SECTIONS
+from centilab.data.dataset import make_dataset, simulated_dataset
+from centilab.data.roles import Roles
+from centilab.data.simulation import Simulation
+from centilab.estimators.registry import METHODS
+from centilab.reference.fitted import fit_sample
+
+PAGES = [name for icons in SECTIONS.values() for name in icons]
+KINDS = ("button", "button_group", "checkbox", "multiselect", "number_input", "radio")
+KINDS += ("select_slider", "selectbox", "slider", "text_input", "toggle")
+TEXTS = ("", "5", "3, 50, 97", "-1e400", "=SUM(A1)", "![](x.png)")
+STEPS_A_PAGE = 3
+
+
+def table(n, **roles):
+    rng = np.random.default_rng(n)
+    age = rng.uniform(2, 18, n)
+    height = 80 + 5 * age + rng.normal(0, 4, n)
+    columns = {
+        "age": age,
+        "whole *age*": age.round(),
+        "one age": 7.0,
+        "<b>height": height,
+        "constant": 3.0,
+        "count": rng.poisson(0.7, n),
+        "assay": ["<110" if value < 110 else f"{value:.1f}" for value in height],
+        "sex": rng.choice(["[f](x)", "$m$"], n, p=[0.85, 0.15]),
+        "w": rng.lognormal(0, 1, n),
+        "child": np.arange(n) // 4,
+    }
+    return make_dataset(pd.DataFrame(columns), Roles(**{"x": ("age",), "y": "<b>height"} | roles))
+
+
+DATASETS = {
+    "groups": lambda: table(160, by="sex", weights="w", subject="child"),
+    "three rows": lambda: table(3),
+    "constant": lambda: table(40, y="constant"),
+    "two covariates": lambda: table(90, x=("age", "w")),
+    "detection limit": lambda: table(120, y="assay"),
+    "tied counts": lambda: table(100, x=("whole *age*",), y="count"),
+    "one age": lambda: table(30, x=("one age",)),
+    "gap": lambda: simulated_dataset(Simulation("bimodal", n=120, design="gap")),
+    "four covariates": lambda: simulated_dataset(Simulation(n=60, dimension=4)),
+    "no noise": lambda: simulated_dataset(Simulation(n=10, noise=0)),
+}
+
+
+def is_slow(widget):
+    """Whole studies and large simulations have tests of their own."""
+    return widget.key == "simulated n" or widget.label.startswith(("Run", "Play"))
+
+
+def poke(widget, rng):
+    if widget.type == "button":
+        widget.click()
+    elif widget.type in ("checkbox", "toggle"):
+        widget.set_value(not widget.value)
+    elif widget.type == "text_input":
+        widget.set_value(rng.choice(TEXTS))
+    elif widget.type == "slider":
+        ends = [widget.min, widget.max]
+        if isinstance(widget.value, tuple):
+            widget.set_value([type(widget.value[0])(end) for end in ends])
+        else:
+            widget.set_value(type(widget.value)(rng.choice(ends)))
+    elif widget.type == "number_input":
+        number = min(max(rng.choice([0, 2, 9, 120]), widget.min), widget.max)
+        widget.set_value(int(number) if isinstance(widget.value, int) else float(number))
+    elif widget.type == "multiselect" or isinstance(widget.value, list):
+        widget.set_value(rng.sample(widget.options, min(len(widget.options), rng.randint(0, 2))))
+    elif widget.options:
+        widget.set_value(rng.choice(widget.options))
+
+
+def assert_chart_is_fresh(visit):
+    """The highlighted curve is what a fit from scratch gives for what the controls show."""
+    data, choices = visit.dataset, visit.session_state["centilab"].choices
+    sample = data.samples.get(choices.get("group"), next(iter(data.samples.values())))
+    if "curves" not in visit.charts or sample.dimension > 1:
+        return
+    method, alpha = visit.button_group(key="method").value, visit.slider(key="alpha").value
+    options = {name: choices.get(f"{method}.{name}") for name in METHODS[method].options}
+    copy = sample.take(np.arange(len(sample)))
+    curves = fit_sample(copy, method, increasing=choices.get("increasing", False), **options)
+    for trace in visit.charts["curves"]["data"]:
+        if trace.get("name", "").startswith("α"):
+            drawn = np.isfinite(trace["y"])
+            expected = curves.quantiles(trace["x"][drawn], alpha)[:, 0]
+            np.testing.assert_allclose(trace["y"][drawn], expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CENTILAB_WALKS", len(DATASETS)))))
+def test_a_random_walk_meets_no_traceback_and_no_stale_chart(open_page, seed):
+    rng, name = random.Random(seed), list(DATASETS)[seed % len(DATASETS)]
+    visit = open_page(dataset=DATASETS[name](), choices={"method": rng.choice(list(METHODS))})
+    for page in ["curves", *rng.sample(PAGES, 4), "curves"]:
+        print(f"{name}: {page}")
+        visit.go(page)
+        for _ in range(STEPS_A_PAGE):
+            widgets = [each for kind in KINDS for each in getattr(visit, kind)]
+            if usable := [each for each in widgets if not each.disabled and not is_slow(each)]:
+                poke(widget := rng.choice(usable), rng)
+                print(f"  {widget.label}")
+                visit.run()
+    assert_chart_is_fresh(visit)
