@@ -9,7 +9,7 @@ VIEWS = ("Tables", "Chart to print", "Report")
 
 st.title("Export")
 caption = st.container()
-left, right = layout.columns()
+left, right = layout.columns(controls_first=True)
 with right:
     options = {"required": True, "label_visibility": "collapsed", **shelf.kept("what to export")}
     view = st.segmented_control("What to export", VIEWS, default=VIEWS[0], **options)

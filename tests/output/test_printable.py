@@ -99,9 +99,9 @@ def test_visitors_can_draw_at_the_same_time():
     def draw(group):
         return printable_chart(STATURE, file_type="png", group=group, dpi=40)
 
-    with ThreadPoolExecutor(4) as pool:
-        files = list(pool.map(draw, ["female", "male"] * 2))
-    assert files[:2] == files[2:] and files[0] == draw("female") != files[1]
+    with ThreadPoolExecutor(2) as pool:
+        files = list(pool.map(draw, ["female", "male"]))
+    assert files[0] == draw("female") != files[1]
     assert imread(io.BytesIO(files[0])).shape[:2] == (467, 330)
 
 

@@ -21,7 +21,8 @@ from centilab.reference.saving import reference_bytes
 
 AGE, VALUE = 'a\'"""\\{{7*7}}', "</code><script>alert(1)</script> $\\x{$"
 GROUP, LABELS = "=SUM(A1)", ["<img src=x>", "'); raise SystemExit #"]
-SMALL = simulated_dataset(Simulation(n=200, seed=3))
+EXAMPLE = example_dataset("height", Roles(("Age (years)",), "Height (cm)"))
+SMALL = simulated_dataset(Simulation(n=100, seed=3))
 
 
 class Report(HTMLParser):
@@ -96,7 +97,7 @@ def test_report_of_an_awkward_file_is_inert_offline_complete_and_reproducible():
     [
         (SMALL, {"method": "quantization", "rng": 5}),
         (simulated_dataset(Simulation(n=12)), {"n_cells": 2}),
-        (example_dataset("weight"), {"method": "knn", "n_neighbours": 80}),
+        (EXAMPLE.excluding(range(100, len(EXAMPLE.table))), {"method": "lms"}),
     ],
 )
 def test_script_reproduces_simulated_and_example_data(dataset, settings):

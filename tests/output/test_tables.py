@@ -60,8 +60,8 @@ def test_digits_suit_any_scale(shift, scale):
 
 def test_no_value_is_given_outside_the_range_or_in_a_gap():
     reference = fitted(20 + NOISE, np.where(X > 5, X + 10, X))
-    table = make_table("centiles", reference, TableOptions(THREE, (-1, 2, 10, 17, 30), 0.9))
-    assert table.frame.iloc[:, 1:].notna().sum(axis=1).tolist() == [0, 9, 0, 9, 0]
+    table = make_table("centiles", reference, TableOptions(THREE, (-1, 2, 10, 17, 30)))
+    assert table.frame.iloc[:, 1:].notna().sum(axis=1).tolist() == [0, 3, 0, 3, 0]
     assert "3 rows are empty" in " ".join(table.notes)
     for frame in (centile_table(reference), lms_table(reference).table):
         assert not frame["x"].between(5.01, 14.99).any()
@@ -70,7 +70,7 @@ def test_no_value_is_given_outside_the_range_or_in_a_gap():
 
 
 def test_intervals_follow_their_centile():
-    reference = fitted(NOISE)
+    reference = as_reference(fit_curves(X, 20 + NOISE, "lms"))
     table = centile_table(reference, [5], THREE, interval=0.95)
     assert list(table.columns[:4]) == ["x", "P3", "P3_lower", "P3_upper"]
     lower, upper = reference.bands([5], THREE.levels, level=0.95)

@@ -18,7 +18,7 @@ from centilab.reference.reference import Reference
 
 ROWS_SHOWN = 1000
 
-_INTERVALS = {None: "None", 0.9: "90%", 0.95: "95%"}
+_INTERVALS = {0.0: "None", 0.9: "90%", 0.95: "95%"}
 _COVERAGES = {0.95: "95%", 0.9: "90%", 0.99: "99%"}
 _PURPOSES = {
     "centiles": "The value of each centile at each age.",
@@ -41,7 +41,7 @@ def pick_options(name: str, reference: Reference, centile_set: CentileSet) -> Ta
         max_chars=5000,
         **kept(f"export at {name}"),
     )
-    interval, edges, coverage = None, "", 0.95
+    interval, edges, coverage = 0.0, "", 0.95
     if all(isinstance(curves, FittedCurves) or curves.has_bands for curves in reference.values()):
         interval = st.radio(
             "Confidence limits",
@@ -67,9 +67,8 @@ def pick_options(name: str, reference: Reference, centile_set: CentileSet) -> Ta
             )
     with layout.errors_as_messages():
         points = parse_points(at or "", reference.x_names)
-        return TableOptions(
-            centile_set, points, interval, parse_numbers(edges or "") or None, coverage
-        )
+        band_edges = parse_numbers(edges or "") or None
+        return TableOptions(centile_set, points, interval or None, band_edges, coverage)
     return None
 
 
@@ -145,4 +144,5 @@ def show_report(reference: Reference, dataset: Dataset | None, options: TableOpt
             "Report (HTML)", lambda: html, "centilab-report.html", mime="text/html", type="primary"
         )
     # In a frame, the report's links to its own sections would open the dashboard instead.
-    st.iframe(html.decode().replace("<nav>", "<nav hidden>"), height=620, alt="The report")
+    preview = html.decode().replace("<nav>", "<nav hidden>")
+    st.container(border=True).iframe(preview, height=620, alt="The report")

@@ -17,8 +17,6 @@ MAX_BANDS = 60
 DRIFT = 0.5
 """An automatic band ends before a limit's curve has moved this many SD."""
 
-_AGES_IN_BAND = 61
-
 
 def age_band_table(
     reference: Reference, edges: ArrayLike | None = None, *, coverage: float = 0.95
@@ -35,6 +33,7 @@ def age_band_table(
         raise ValueError(f"Age bands must cover from 50% to 99.8%, not {100 * coverage:g}%.")
     chosen = None if edges is None else _checked(edges)
     z = ndtri((1 + coverage) / 2) * np.array([-1, 1])
+    n_ages = 9 if chosen is None else 81  # The curves move little within an automatic band.
     (x_name,) = reference.x_names
 
     def columns(curves: Curves) -> Columns:
@@ -45,7 +44,9 @@ def age_band_table(
             else:
                 bands += pairwise(np.unique(chosen.clip(start, end)))
         starts, ends = np.reshape(bands, (-1, 2)).T
-        rows = np.reshape([_limits(curves, *band, z) for band in bands], (-1, 4))
+        rows = np.reshape(
+            [_limits(curves, np.linspace(*band, n_ages), z) for band in bands], (-1, 4)
+        )
         digits = digits_for(curves)
         return [
             (f"{x_name}_from", starts),
@@ -107,10 +108,10 @@ def _automatic_edges(
     return sorted({start, *multiples(step, start, end), end})
 
 
-def _limits(curves: Curves, start: float, end: float, z: Floats) -> list[float]:
+def _limits(curves: Curves, ages: Floats, z: Floats) -> list[float]:
     """The two limits, then the highest percentages that lie beyond them at any one age."""
     lattice = np.union1d(np.linspace(-4, 4, 33), z)
-    table = curves.quantiles(np.linspace(start, end, _AGES_IN_BAND), ndtr(lattice))
+    table = curves.quantiles(ages, ndtr(lattice))
 
     def shares_up_to(values: Floats) -> Floats:
         return ndtr(np.array([np.interp(values, row, lattice) for row in table], dtype=np.float64))
@@ -118,8 +119,8 @@ def _limits(curves: Curves, start: float, end: float, z: Floats) -> list[float]:
     limits = []
     for wanted in z:
         curve = table[:, np.searchsorted(lattice, wanted)]
-        candidates = np.union1d(np.linspace(curve.min(), curve.max(), 2001), curve)
-        pooled = np.trapezoid(shares_up_to(candidates), dx=1 / (_AGES_IN_BAND - 1), axis=0)
+        candidates = np.union1d(np.linspace(curve.min(), curve.max(), 1001), curve)
+        pooled = np.trapezoid(shares_up_to(candidates), dx=1 / (len(ages) - 1), axis=0)
         limits.append(candidates.take(np.count_nonzero(pooled < ndtr(wanted)), mode="clip"))
     below, up_to = shares_up_to(np.array([np.nextafter(limits[0], -np.inf), limits[1]])).T
     return [*limits, round(100 * below.max(), 1), round(100 * (1 - up_to.min()), 1)]

@@ -104,7 +104,7 @@ def _known_values(curves: Curves, x: Floats) -> Floats:
 
 
 def _own_lms(curves: Curves, x: Floats) -> Floats | None:
-    """Those of a published table, or of the LMS method on positive values."""
+    """Those of a published table, or of the LMS method in its Box-Cox form."""
     if isinstance(curves, LMSCurves):
         return curves.lms(x[:, None])
     if isinstance(curves, FittedCurves) and isinstance(curves.model, LMS):
@@ -117,7 +117,7 @@ def _closest_lms(values: Floats) -> Floats:
     median = values[:, len(_Z) // 2]
     ratios = np.nan_to_num(values[:, _INNER] / median[:, None], nan=1.0)
     z = np.where(np.isnan(values[:, _INNER]), 0, _Z[_INNER])
-    if np.any(np.ptp(ratios, axis=1) == 0):
+    if np.any(np.ptp(ratios, axis=1) < 1e-9):
         raise ValueError("An LMS table needs a spread, and at some ages these curves have none.")
 
     def fit(power: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from centilab.estimators.guided import Guided
 from centilab.estimators.lms import LMS
 from centilab.output import titles
 from centilab.output.theme import number
+from centilab.reference.conversion import fitted_to_whole_ages
 from centilab.reference.curves import Curves
 from centilab.reference.fitted import FittedCurves
 from centilab.reference.reference import Reference
@@ -39,9 +40,9 @@ CITATIONS = {
 }
 
 _METHODS = {
-    "guided": "guided quantization. Its guide was a weighted average of distributions whose "
-    "location, spread and shape are penalised splines, after the LMS method (Cole and Green 1992). "
-    "This gave each measurement a z-score, "
+    "guided": "guided quantization. Its guide was an evidence-weighted average of distributions, "
+    "fitted so as to resist gross errors, whose location, spread and shape are penalised splines, "
+    "after the LMS method (Cole and Green 1992). This gave each measurement a z-score, "
     "and the guide's centiles were corrected by the conditional quantiles of those scores, from "
     "bagged optimal quantization (Charlier et al. 2015)",
     "lms": "the LMS method (Cole and Green 1992), with penalised splines",
@@ -88,7 +89,10 @@ def describe_methods(
     """`interval` and `checked` say whether confidence limits and checks go with the text."""
     sentences = [*_about_fit(reference), *(_about_data(dataset) if dataset else ())]
     if interval is not None:
-        sentences.append(f"Confidence limits are pointwise, at {100 * interval:g}%.")
+        sentences.append(
+            f"Pointwise {100 * interval:g}% confidence limits came from the method's errors on "
+            "simulated repeats of the study."
+        )
     if checked:
         sentences.append(
             "The fit was checked on cross-validated z-scores, by the share below each centile, "
@@ -137,6 +141,8 @@ def _about_fit(reference: Reference) -> Iterator[str]:
         return
     apart = f", separately for each value of {reference.by}," if len(reference) > 1 else ""
     yield f"{subject} were estimated{apart} by {'; or by '.join(_METHODS[m] for m in methods)}."
+    if reference.age_unit and fitted_to_whole_ages(reference):
+        yield f"Ages were recorded, and are shown, as whole {reference.age_unit}."
     details = {label: ", ".join(_details(curves)) for label, curves in reference.items()}
     if len(set(details.values())) == 1:
         yield f"The fit had {next(iter(details.values()))}."
@@ -150,8 +156,8 @@ def _details(curves: Curves) -> Iterator[str]:
         yield "its smoothness chosen from the data"
     if settings["method"] == "guided":
         yield _correction(curves)
-    if settings["method"] == "lms" and not _is_box_cox(curves):
-        yield "other distributions in place of the Box-Cox normal (some values were not positive)"
+    if settings["method"] == "lms":
+        yield _lms_family(curves)
     for name, value in settings.items():
         if name in _SETTINGS and isinstance(value, int | float):
             yield _SETTINGS[name].format(number(value))
@@ -173,10 +179,12 @@ def _correction(curves: Curves) -> str:
     )
 
 
-def _is_box_cox(curves: Curves) -> bool:
-    if isinstance(curves, FittedCurves):
-        return isinstance(curves.model, LMS) and curves.model.is_box_cox
-    return isinstance(curves, TabulatedCurves) and curves.floor == 0
+def _lms_family(curves: Curves) -> str:
+    if not (isinstance(curves, FittedCurves) and isinstance(curves.model, LMS)):
+        return "a Box-Cox normal distribution if the values allowed one"
+    if curves.model.is_box_cox:
+        return "a Box-Cox normal distribution"
+    return "an average of other distributions, as a Box-Cox normal could not describe the values"
 
 
 def _about_data(dataset: Dataset) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The chart to print: a page a group, as PDF, SVG or PNG. Lengths are in points."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -94,7 +95,8 @@ def chart_page(
     page = Page(width, height)
 
     kind = "z-scores" if centile_set == SD_LINES else "Centiles"
-    first, last = (theme.number(end, 3) for end in shown.x[[0, -1]])
+    decimals = 2 - math.floor(math.log10(np.ptp(shown.x) or 1))
+    first, last = (theme.number(round(end, decimals), 12) for end in shown.x[[0, -1]].tolist())
     span = f"{first} to {last} {unit}" if unit else f"{reference.x_name} from {first} to {last}"
     title = layout.title or titles.subject_of(reference)
     page.heading(title, titles.group_title(reference, label), f"{kind}, {span}")
@@ -150,7 +152,7 @@ def _in_order(ages: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats] | Non
 def _in_usual_unit(reference: Reference, chart: CentileChart) -> tuple[CentileChart, str | None]:
     """Clinical charts count months up to about five years of age, and years after that."""
     unit = reference.age_unit
-    if unit is None or not titles.is_plain_age(reference):
+    if unit is None or not titles.is_plain_age(reference) or fitted_to_whole_ages(reference):
         return chart, unit
     years = chart.x[-1] * DAYS_IN[unit] / DAYS_IN["years"]
     usual = "years" if years > 5.1 else "months" if years > 1.5 or unit == "years" else unit

@@ -94,7 +94,7 @@ def digits_for(curves: Curves) -> int:
     """Six significant digits, and more where the spread is tiny beside the values themselves."""
     x = np.linspace(curves.support.lower, curves.support.upper, 5)
     low, high = curves.quantiles(x, [0.1, 0.9]).T
-    varies = high > low
+    varies = high - low > 1e-14 * np.abs(high)
     size_in_spreads = np.max(np.abs(high[varies]) / (high - low)[varies], initial=1)
     return min(15, DIGITS + max(0, math.floor(math.log10(size_in_spreads)) - 1))
 
