@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from centilab.data.cells import as_text, fold, quoted
+from centilab.data.isolation import isolated
 from centilab.data.layout import EDGE_ROWS, Layout, find_table
 from centilab.data.limits import (
     MAX_SHEET_CELLS,
@@ -49,10 +50,14 @@ def _opening(kind: str) -> Iterator[None]:
             raise
         if "Cell limit" in str(error):
             raise too_many(MAX_SHEET_CELLS, "cells") from None
-        raise ValueError(
-            f"The file cannot be opened as {kind}. It is damaged, cut off, protected by a "
-            "password or of another kind. Save it again, without a password."
-        ) from None
+        raise _unreadable(kind) from None
+
+
+def _unreadable(kind: str) -> ValueError:
+    return ValueError(
+        f"The file cannot be opened as {kind}. It is damaged, cut off, protected by a password "
+        "or of another kind. Save it again, without a password."
+    )
 
 
 def read_workbook(
@@ -99,6 +104,13 @@ def _count_figures(sheet: Any) -> int:
 
 def read_statistical(data: bytes, kind: str, sas_catalog: bytes | None) -> pd.DataFrame:
     """Declared missing values become blanks, and codes become their labels."""
+    # The library is written in C, and a few wrong bytes in a file can crash it.
+    return isolated(
+        _read_statistical, data, kind, sas_catalog, on_crash=_unreadable(f"{kind} data")
+    )
+
+
+def _read_statistical(data: bytes, kind: str, sas_catalog: bytes | None) -> pd.DataFrame:
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{_READSTAT[kind]}")
