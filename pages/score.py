@@ -82,7 +82,11 @@ with left:
         shelf.reopener("reopen on score")
     with picker:
         name, reference = shelf.pick_reference("score reference", shelf.FIT)
-    options = {"required": True, "label_visibility": "collapsed", "width": "stretch"}
+    options: dict[str, Any] = {
+        "required": True,
+        "label_visibility": "collapsed",
+        "width": "stretch",
+    }
     mode = st.segmented_control(
         "Who to score", list(MODES), default="One person", **options, **shelf.kept("who to score")
     )

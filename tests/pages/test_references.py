@@ -44,7 +44,7 @@ def test_the_overlay_reaches_curves_until_it_no_longer_applies(page):
 
 def test_saving_says_how_far_a_stepwise_table_departs(page):
     task(page, "Save")
-    assert sum("is smoothed" in caption.value for caption in page.caption) == 2
+    assert page.caption[-1].value.count("is smoothed") == 2
 
 
 def test_importing_an_lms_table(page):

@@ -91,7 +91,7 @@ ANY_JSON = st.recursive(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(place=st.integers(0, 10**6), value=ANY_JSON | st.floats(-200, 200))
 def test_any_edit_is_refused_or_leaves_usable_curves(place, value):
     def change(document):

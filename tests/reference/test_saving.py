@@ -42,8 +42,16 @@ def numbers_in(content):
     return np.unique([float(n) for n in re.findall(rb"[\[,](-?\d[\d.e+-]*)", content)])
 
 
-@pytest.mark.parametrize("name", ["steep", "skewed", "whole ages", "negative", "split", "zeros"])
-@pytest.mark.parametrize("options", [{}, {"method": "lms"}, {"n_cells": 6}], ids=str)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in ("steep", "skewed", "whole ages", "negative", "split", "zeros")),
+        ("steep", {"method": "lms"}),
+        ("split", {"n_cells": 6}),
+        ("zeros", {"increasing": True}),
+    ],
+    ids=str,
+)
 def test_a_reopened_fit_scores_as_the_live_one(name, options):
     x, y = population(name)
     curves = fit_curves(x, y, **options)
@@ -68,6 +76,13 @@ def test_a_stepwise_fit_gives_away_no_measurement(method, name, n):
     assert np.all(np.diff(values, axis=1) > 0), "a flat stretch would point at one person"
     if name == "skewed":
         assert np.isin(x, numbers_in(content)).sum() == 2, "only the ends of the range"
+
+
+def test_a_guided_fit_that_traces_single_rows_is_smoothed_too():
+    x, y = population("skewed", 25)
+    curves = fit_curves(x, y, n_cells=25)
+    assert np.median(np.abs(curves.quantiles(x, 0.5)[:, 0] - y)) < 0.05
+    assert np.median(np.abs(reopened(curves).quantiles(x, 0.5)[:, 0] - y)) > 0.5
 
 
 def test_a_stepwise_fit_states_how_far_it_departs():

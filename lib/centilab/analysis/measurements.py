@@ -168,20 +168,20 @@ def _covariates(
 ) -> tuple[list[Numbers], str | None, bool]:
     """The covariates, the unit of the first (None for the reference's), and if it is from dates."""
     given = (layout.x,) if isinstance(layout.x, str) else layout.x or ()
-    dates = (layout.birth_date, layout.visit_date) if layout.birth_date else None
-    if not (dates or given or likely_column(table, reference.x_name)) and reference.age_unit:
-        dates = None if None in (found := guess_dates(table)) else found
-    wanted = reference.x_names[1:] if dates else reference.x_names
+    birth, visit = layout.birth_date, layout.visit_date
+    if not (birth or given or likely_column(table, reference.x_name)) and reference.age_unit:
+        birth, visit = guess_dates(table)
+    wanted = reference.x_names[1:] if birth else reference.x_names
     if given and len(given) != len(wanted):
         raise ValueError(f"The reference has these covariates: {quoted(reference.x_names)}.")
     chosen = zip(given or [None] * len(wanted), wanted, strict=True)
     names = [_column(table, name, usual, "--x") for name, usual in chosen]
     covariates = [to_numbers(table[name]) for name in names]
-    if not dates:
+    if birth is None or visit is None:
         return covariates, _age_unit(reference, names[0], layout.age_unit), False
     unit = layout.age_unit or reference.age_unit or "years"
-    birth, visit = (table[find_column(table, str(name))] for name in dates)
-    ages = ages_from_dates(birth, visit, unit=unit, date_order=layout.date_order)
+    born, seen = (table[find_column(table, name)] for name in (birth, visit))
+    ages = ages_from_dates(born, seen, unit=unit, date_order=layout.date_order)
     return [ages, *covariates], unit, True
 
 
@@ -209,7 +209,7 @@ def _groups(reference: Reference, table: pd.DataFrame, layout: Layout) -> tuple[
     else:
         column = pd.Series(layout.group, index=table.index, name=reference.by)
     matched = match_groups(column, reference, sex_codes=layout.sex_codes)
-    groups = matched.cat.codes.to_numpy(dtype=np.intp)
+    groups = np.asarray(matched.cat.codes, dtype=np.intp)
     unknown = f"{column.name} is not one of the reference's groups ({', '.join(reference)})"
     if layout.group is not None and np.any(groups < 0):
         raise ValueError(f'"{layout.group}" is not one of the groups {quoted(reference)}.')

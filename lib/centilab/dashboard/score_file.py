@@ -107,21 +107,21 @@ def _pick_layout(
         likely_column(table, reference.by, guess=True) is None,
         **kept(f"{key} one group"),
     )
-    dates = by = group = None
+    born = seen = by = group = None
     with st.container(horizontal=True):
         y = named(reference.y_name)
         if from_dates:
-            dates = column("Date of birth", birth), column("Date of visit", visit)
+            born, seen = column("Date of birth", birth), column("Date of visit", visit)
         x = tuple(map(named, reference.x_names[from_dates:]))
         if one_group:
             group = units.answered(pick_group(reference, key, ask=True), "the group")
         elif reference.by is not None:
             by = named(reference.by)
-        age_name, stated = ("age", "years") if dates else (x[0], age_unit_in(x[0]))
+        age_name, stated = ("age", "years") if from_dates else (x[0], age_unit_in(x[0]))
         reference, age_unit, y_unit = units.settle_units(
             reference, key, (age_name, y), stated, unit_in(y)
         )
-    whole = not dates and state.remember(
+    whole = not from_dates and state.remember(
         "whole ages to score",
         (key, x[0], age_unit),
         lambda: are_whole(to_numbers(table[x[0]]).values, age_unit),
@@ -132,7 +132,8 @@ def _pick_layout(
         y,
         by,
         group,
-        *(dates or (None, None)),
+        birth_date=born,
+        visit_date=seen,
         age_unit=age_unit,
         y_unit=y_unit,
         whole_ages=ours,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,11 @@ from centilab.reference.units import DAYS_IN
 
 MOST_VISITS = 30
 FROM_DATES = "from dates"
-_DATES = {"min_value": date(1900, 1, 1), "max_value": date(2100, 1, 1), "format": "YYYY-MM-DD"}
+_DATES: dict[str, Any] = {
+    "min_value": date(1900, 1, 1),
+    "max_value": date(2100, 1, 1),
+    "format": "YYYY-MM-DD",
+}
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,12 @@ def enter_visits(reference: Reference) -> Entry:
     keys = ["age" if age_unit else f"x {x_name}", *further, f"y {y_name.casefold()}"]
     rows, n_visits = [], st.session_state.get("number of visits", 1)
     for visit in range(1, n_visits + 1):
-        row = []
+        row: list[float | None] = []
         places = st.columns(2, gap="xsmall") * len(labels)
         for place, label, key in zip(places, labels, keys, strict=False):
-            shown = {"label_visibility": "visible" if visit == 1 or further else "collapsed"}
+            shown: dict[str, Any] = {
+                "label_visibility": "visible" if visit == 1 or further else "collapsed"
+            }
             suffix = f", visit {visit}" if visit > 1 else ""
             if from_dates and not row:
                 seen = place.date_input(
@@ -59,7 +66,12 @@ def enter_visits(reference: Reference) -> Entry:
                 )
                 row.append(_age(born, seen, age_unit))
             else:
-                options = {"value": None, "format": "%g", **shown, **kept(f"{visit=} {key}")}
+                options: dict[str, Any] = {
+                    "value": None,
+                    "format": "%g",
+                    **shown,
+                    **kept(f"{visit=} {key}"),
+                }
                 row.append(place.number_input(plain(label + suffix), **options))
         rows.append(row)
     with st.container(horizontal=True):

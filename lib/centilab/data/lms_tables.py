@@ -157,7 +157,7 @@ def _rows(
     if len(faulty := np.flatnonzero(used & np.isnan(numbers).any(axis=1))) or not used.any():
         row = faulty[0] + 1 if len(faulty) else 1
         raise ValueError(f"Row {row:,} of {name} lacks a number for one of {quoted(names)}.")
-    labels = _labels(name, table[used], sex, sex_codes)
+    labels = _labels(name, table.loc[used], sex, sex_codes)
     return pd.DataFrame(numbers[used]).assign(group=labels)
 
 

@@ -50,7 +50,12 @@ def reference_bytes(curves: Saveable, *, bands: bool | None = None) -> bytes:
     reference = as_reference(curves)
     if len(reference) > file_format.MAX_GROUPS:
         raise ValueError(f"A saved reference holds at most {file_format.MAX_GROUPS} groups.")
-    tables = {label: _as_table(group, bands) for label, group in reference.items()}
+    tables = {}
+    for label, group in reference.items():
+        try:
+            tables[label] = _as_table(group, bands)
+        except ValueError as error:
+            raise ValueError(f'In the group "{label}": {error}' if label else error) from None
     return file_format.to_json(replace(reference, groups=tables))
 
 
@@ -65,6 +70,9 @@ def departure_notes(reference: Reference) -> list[str]:
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Replace a file in one step, so that a failure leaves the old one whole."""
+    if Path(path).exists() and not Path(path).is_file():
+        Path(path).write_bytes(content)  # A pipe or a device must be written to, not replaced.
+        return
     target = Path(path).resolve()
     draft = target.with_name(f".centilab-{secrets.token_hex(8)}.tmp")
     try:

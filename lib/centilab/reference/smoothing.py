@@ -12,7 +12,8 @@ from centilab.reference.fitted import FittedCurves
 from centilab.reference.tabulated import Grid
 
 FEWEST_PEOPLE = 10
-"""Nothing in a saved file describes fewer people than this."""
+"""A saved group, and each band of a smoothed table, has at least this many people."""
+FEWEST_IN_A_CELL = 3
 BLUR = 0.2
 """The SD, in z, of the kernel that mixes each centile with those around it."""
 _Z = np.linspace(-3, 3, 61)
@@ -35,7 +36,8 @@ def smoothed_grid(curves: FittedCurves) -> Grid:
     values = by_band(_FINE_Z).mean(axis=1) @ (kernel / kernel.sum(axis=0))
     # A value that many share, such as 0, is nobody's secret, and must keep its mid-centile.
     usual = np.median(by_band(_Z), axis=1)
-    shared = _common_values(curves.sample, max(FEWEST_PEOPLE, len(x) // 20))
+    distinct, counts = np.unique(curves.sample.y, return_counts=True)
+    shared = distinct[counts >= max(FEWEST_PEOPLE, len(x) // 20)]
     values = np.sort(np.where(np.isin(usual, shared), usual, values), axis=1)
 
     centres = np.clip(probes.mean(axis=1), probes[:, 0], probes[:, -1])
@@ -49,18 +51,10 @@ def smoothed_grid(curves: FittedCurves) -> Grid:
     return Grid(knots, _Z, np.maximum(rows, curves.floor))
 
 
-def passes_through_rows(curves: FittedCurves) -> bool:
-    """Whether most people's values lie exactly on the curves, as when each cell is one age."""
-    some = curves.sample.thinned(300, np.random.default_rng(0))
-    table = curves.quantiles(some.x, ndtr(curves.z_lattice))
-    on_a_curve = np.isclose(table, some.y[:, None], rtol=1e-10, atol=0).any(axis=1)
-    rare = ~np.isin(some.y, _common_values(curves.sample, FEWEST_PEOPLE))
-    return bool(np.mean(on_a_curve & rare) > 0.5)
-
-
-def _common_values(sample: Sample, fewest: int) -> Floats:
-    values, counts = np.unique(sample.y, return_counts=True)
-    return values[counts >= fewest]
+def needs_smoothing(curves: FittedCurves) -> bool:
+    """Stepwise fits do, and so does a guided fit with so many cells that it traces single rows."""
+    n_cells = curves.settings.get("n_cells") or 0
+    return curves.method.stepwise or curves.sample.n_units < FEWEST_IN_A_CELL * n_cells
 
 
 def _band_edges(sample: Sample) -> list[int]:

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from centilab.numerics import lattice
 from centilab.numerics.arrays import Bools, Floats
 from centilab.reference.fitted import FittedCurves
-from centilab.reference.smoothing import FEWEST_PEOPLE, passes_through_rows, smoothed_grid
+from centilab.reference.smoothing import FEWEST_PEOPLE, needs_smoothing, smoothed_grid
 from centilab.reference.support import LineSupport
 from centilab.reference.tabulated import BAND_LEVELS, BandTable, Departure, Grid, TabulatedCurves
 
@@ -26,7 +26,7 @@ def tabulate(curves: FittedCurves, *, bands: bool) -> TabulatedCurves:
             f"Curves from {sample.n_units} people would give away their measurements: "
             f"saving needs at least {FEWEST_PEOPLE} in each group."
         )
-    smoothed = curves.method.stepwise or passes_through_rows(curves)
+    smoothed = needs_smoothing(curves)
     grid = smoothed_grid(curves) if smoothed else _faithful_grid(curves)
     grid = Grid(grid.x, grid.z, _shortened(grid.values))
     return TabulatedCurves(
@@ -88,7 +88,11 @@ def _tie_edges(curves: FittedCurves) -> Floats:
         between = ties(middle)
         ends = np.hstack([[start, middle], [middle, end]])
         patterns = np.hstack([[before, between], [between, after]])
-    return ends[:, (patterns[0] != patterns[1]).any(axis=1)].ravel()
+    start, end = ends[:, (patterns[0] != patterns[1]).any(axis=1)]
+    # A jump may sit exactly on an age that people have, such as a whole year.
+    ages = curves.sample.x[:, 0]
+    following = ages[np.minimum(np.searchsorted(ages, start), len(ages) - 1)]
+    return np.concatenate([start, end, following[following <= end]])
 
 
 def _every_stretch(z: Floats) -> Floats:
