@@ -1,5 +1,7 @@
 """What quantization, bagged neighbours, k-NN and local linear quantiles all promise."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -141,7 +143,7 @@ def test_raw_distances_let_the_wider_covariate_rule(method):
     assert np.std(standard - y) < np.std(medians - y) / 1.3 + 1e-3
 
 
-@pytest.mark.parametrize("n", [1000, 8000])
+@pytest.mark.parametrize("n", [1000, 15_000])
 def test_local_linear_curves_follow_the_exact_fit_at_every_point(n):
     x, y = Simulation(n=n).draw()
     model = fit("local_linear", x, y, {"bandwidth": 0.3}, standardize=False)
@@ -154,7 +156,26 @@ def test_local_linear_curves_follow_the_exact_fit_at_every_point(n):
 
     between = gaps(np.linspace(-2.9, 2.9, 25)[:, None])
     assert between.mean() < 0.03 and between.max() < 0.15
-    assert n > local_linear.EXACT_ROWS or gaps(model.anchors).max() < 1e-6
+    assert n > local_linear.FITTING.most_rows or gaps(model.anchors).max() < 1e-6
+
+
+def test_local_linear_keeps_the_spread_of_a_large_steep_sample():
+    rng = np.random.default_rng(0)
+    x = rng.random(20_000)
+    model = fit("local_linear", x, 1000 * x + rng.normal(size=len(x)), {"bandwidth": 1})
+    found = model.quantiles(np.array([[0.5]]), np.array([0.1, 0.9]))
+    np.testing.assert_allclose(found - 500, [[-1.28, 1.28]], atol=0.1)
+
+
+@every_method
+def test_a_refit_for_bands_on_fewer_rows_smooths_as_much(method):
+    x, y = Simulation(n=1200).draw()
+    model, at = fit(method, x, y), np.linspace(-2.5, 2.5, 20)[:, None]
+    refit = partial(METHODS[method].fit, seed=0, standardize=True)
+    again = model.again(lambda: make_sample(x[:600], y[:600]), refit)
+    halved = {"n_neighbours": pytest.approx(model.settings.get("n_neighbours", 0) / 2, abs=0.5)}
+    assert again.settings == (halved if method == "knn" else model.settings)
+    assert 0 < np.abs(again.quantiles(at, LEVELS) - model.quantiles(at, LEVELS))[:, 3].mean() < 0.3
 
 
 @pytest.mark.parametrize("bandwidth", [0, -1, np.nan, np.inf, "wide"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from centilab.numerics.boxes import Projector
 from centilab.numerics.grids import descend, distortion, gradient_step, project, starting_grids
 
 
@@ -11,6 +12,14 @@ def test_projection_finds_the_nearest_grid_point(n_cells, dimension):
     points = rng.normal(size=(200, dimension))
     distances = np.linalg.norm(points[:, None] - grid, axis=2)
     assert np.array_equal(project(grid, points), distances.argmin(axis=1))
+
+
+@pytest.mark.parametrize(("n_cells", "dimension"), [(1, 2), (200, 2), (200, 5)])
+def test_projecting_box_by_box_misses_no_nearer_grid_point(n_cells, dimension):
+    rng = np.random.default_rng(0)
+    points = rng.standard_t(4, (9000, dimension)).round(1)
+    grid = points[:n_cells]
+    assert np.array_equal(Projector(points).project(grid), project(grid, points))
 
 
 @pytest.mark.parametrize("p", [1, 2, 3.5])

@@ -12,9 +12,8 @@ from centilab.estimators.layout import layout_of
 from centilab.estimators.model import DEFAULT_SEED, Seed, as_seed
 from centilab.estimators.sample import Sample, make_sample
 from centilab.numerics.arrays import Floats, as_points, whole_number
-from centilab.numerics.neighbours import Cloud
-from centilab.numerics.rank_weights import NEGLIGIBLE, RankLaw, bagging_law, uniform_law
-from centilab.numerics.scaling import run_edges
+from centilab.numerics.neighbours import nearest_means
+from centilab.numerics.rank_weights import NEGLIGIBLE, RankLaw, bagging_law
 
 LIGHT_TAIL = 1e-5
 """Where exactness is not promised, the farthest rows that share this much weight are left out."""
@@ -85,9 +84,7 @@ class BaggedMean:
             rows = rng.choice(len(sample), size, replace=self.replace)
         rows.sort()
         points = layout_of(sample, self.standardize).points[rows]
-        edges = run_edges(points)
-        drawn = Cloud(points[edges[:-1]], edges, sample.y[rows], np.ones(size))
-        return drawn.means(standard, uniform_law(1 / size))
+        return nearest_means(points, sample.y[rows], standard)
 
 
 def bagged_nn(

@@ -77,9 +77,11 @@ def _grids(
 def _cross_validation(
     validation: tuning.Validation, p: float, seed: int
 ) -> Callable[[float], float]:
+    n_grids = TUNING_GRIDS if validation.sample.dimension == 1 else TUNING_GRIDS // 2
+
     def predictor(n_cells: float) -> tuning.Predict:
         # Grids never see y, so the folds may share them.
-        grids = _grids(validation, n_cells, TUNING_GRIDS, p, seed)
+        grids = _grids(validation, n_cells, n_grids, p, seed)
         return lambda train, points: fill_cells(
             layout_of(train, validation.standardize), grids
         ).average(points, tuning.LEVELS)

@@ -148,11 +148,10 @@ class ListedCells(Cells):
         self._lists, sizes = [], []
         resamples = iter(counts or ())
         for grid in grids:
-            site_cells = project(grid, layout.sites).astype(np.uint16)
-            rows = layout.by_y
+            rows, cells = layout.by_y, layout.site_cells(grid).astype(np.uint16)[layout.sites_by_y]
             if counts is not None:
-                rows = np.repeat(rows, next(resamples)[rows])
-            cells = np.repeat(site_cells, np.diff(layout.site_edges))[rows]
+                times = next(resamples)[rows]
+                rows, cells = np.repeat(rows, times), np.repeat(cells, times)
             self._lists.append(rows[np.argsort(cells, kind="stable")].astype(np.int32))
             sizes.append(np.bincount(cells, minlength=len(grid)))
         super().__init__(layout, grids, np.cumulative_sum(sizes, axis=1, include_initial=True))

@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from centilab.estimators.layout import Layout, layout_of
 from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats, Ints
+from centilab.numerics.boxes import part_into_boxes
 from centilab.numerics.neighbours import Cloud
 from centilab.numerics.range_quantiles import RangeQuantiles
 from centilab.numerics.rank_weights import RankLaw
@@ -51,13 +52,13 @@ def cloud_for_means(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
 def cloud_for_quantiles(sample: Sample, standardize: bool, law: RankLaw) -> Cloud:
     exact = exact_cloud(sample, standardize)
     if law.reach * len(sample) > MOST_ROWS or law.reach * len(exact.sites) > MOST_SITES:
-        return binned_quantiles(sample, standardize, _bins_needed(sample, law))
+        return _binned_quantiles(sample, standardize, _bins_needed(sample, law))
     if exact.largest_site > MOST_ROWS:
-        return binned_quantiles(sample, standardize, np.inf)
+        return _binned_quantiles(sample, standardize, np.inf)
     return exact
 
 
-def binned_quantiles(sample: Sample, standardize: bool, fewest_bins: float) -> Cloud:
+def _binned_quantiles(sample: Sample, standardize: bool, fewest_bins: float) -> Cloud:
     """Each bin's rows replaced by their quantiles, unless they are as few."""
     n_bins = _power_of_two(min(fewest_bins, len(sample)))
 
@@ -104,7 +105,7 @@ def _bins(sample: Sample, layout: Layout, n_bins: int) -> tuple[Ints | slice, In
     elif sample.dimension == 1:
         edges = _line_edges(layout, n_bins)
     else:
-        order, edges = _tree_edges(layout.points, n_bins)
+        order, edges = part_into_boxes(layout.points, -(-len(sample) // n_bins))
     weights = sample.weights[order]
     totals = np.add.reduceat(weights, edges[:-1])
     sums = np.add.reduceat(layout.points[order] * weights[:, None], edges[:-1])
@@ -123,20 +124,6 @@ def _line_edges(layout: Layout, n_bins: int) -> Ints:
     # Before a jump of several bins lies a heap of ties or a gap, which gets a bin to itself.
     kept = np.sort(np.concatenate([[0, len(x)], rows[1:][jumps > 0], rows[:-1][jumps > 1]]))
     return kept[np.diff(kept, prepend=-1) > 0]
-
-
-def _tree_edges(points: Floats, n_bins: int) -> tuple[Ints, Ints]:
-    from scipy.spatial import cKDTree  # Slow to import, and one covariate never needs it.
-
-    tree = cKDTree(points, leafsize=-(-len(points) // n_bins))
-    edges, nodes = [len(points)], [tree.tree]
-    while nodes:
-        node = nodes.pop()
-        if node.lesser is None or node.greater is None:
-            edges.append(node.start_idx)
-        else:
-            nodes += [node.lesser, node.greater]
-    return tree.indices, np.unique(edges)
 
 
 def _power_of_two(least: float) -> int:

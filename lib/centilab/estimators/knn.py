@@ -1,14 +1,19 @@
 """Quantiles of the k nearest neighbours (Bhattacharya and Gangopadhyay)."""
 
-from centilab.estimators.model import DEFAULT_SEED
-from centilab.estimators.neighbour_quantiles import (
-    NeighbourQuantiles,
-    choose_resolution,
-    neighbour_quantiles,
-)
+from collections.abc import Callable
+
+from centilab.estimators.model import DEFAULT_SEED, Model
+from centilab.estimators.neighbour_quantiles import NeighbourQuantiles, choose_resolution
 from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import whole_number
 from centilab.numerics.rank_weights import uniform_law
+
+
+class NearestQuantiles(NeighbourQuantiles):
+    def again(self, simulate: Callable[[], Sample], fit: Callable[..., Model]) -> Model:
+        sample = simulate()
+        # A smaller sample keeps the same share of its rows, so that the bias is the same.
+        return fit(sample, n_neighbours=max(round(self.law.reach * len(sample)), 1))
 
 
 def fit(
@@ -30,4 +35,4 @@ def fit(
         )
         n_neighbours = max(round(n / resolution), 1)
     k = whole_number(n_neighbours, "n_neighbours", 1, n)
-    return neighbour_quantiles(sample, standardize, uniform_law(k / n), {"n_neighbours": k})
+    return NearestQuantiles.of(sample, standardize, uniform_law(k / n), {"n_neighbours": k})

@@ -9,6 +9,8 @@ import numpy as np
 
 from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats, Ints
+from centilab.numerics.boxes import POINTS_PER_BOX, Projector
+from centilab.numerics.grids import project
 from centilab.numerics.range_quantiles import RangeQuantiles
 from centilab.numerics.scaling import Scale, run_edges, scale_of
 
@@ -45,6 +47,21 @@ class Layout:
     @cached_property
     def by_y(self) -> Ints:
         return np.argsort(self.y)
+
+    @cached_property
+    def sites_by_y(self) -> Ints:
+        """The site of each row in `by_y`."""
+        return np.repeat(np.arange(len(self.sites)), np.diff(self.site_edges))[self.by_y]
+
+    def site_cells(self, grid: Floats) -> Ints:
+        """Each site's Voronoi cell."""
+        if self.sites.shape[1] == 1 or len(self.sites) < 4 * POINTS_PER_BOX:
+            return project(grid, self.sites)
+        return self._projector.project(grid)
+
+    @cached_property
+    def _projector(self) -> Projector:
+        return Projector(self.sites)
 
     @cached_property
     def ranges(self) -> RangeQuantiles:

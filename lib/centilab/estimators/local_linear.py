@@ -1,6 +1,7 @@
 """Local linear quantile regression (Yu and Jones)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from centilab.estimators import tuning
-from centilab.estimators.clouds import binned_quantiles
 from centilab.estimators.layout import latest, layout_of
 from centilab.estimators.model import DEFAULT_SEED, Model
 from centilab.estimators.sample import Sample
@@ -27,9 +27,7 @@ LEVELS = np.array([0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995])
 TUNING_LEVELS = np.array([0.1, 0.5, 0.9])
 ROWS_PER_TERM = 5
 """The bandwidth h widens wherever fewer rows than this, for each coefficient, lie within 2h."""
-EXACT_ROWS = 5000
-BINS_PER_BANDWIDTH = 6
-MOST_ROWS_SEVERAL = 50_000
+MOST_ROWS = 100_000
 MOST_TUNING_ROWS = 10_000
 
 
@@ -39,9 +37,10 @@ class Effort:
     """Between anchors, in bandwidths."""
     most_anchors: int
     most_rows: int
+    """For one anchor; of more, a weighted random choice is used."""
 
 
-FITTING = Effort(0.4, most_anchors=400, most_rows=EXACT_ROWS)
+FITTING = Effort(0.4, most_anchors=400, most_rows=5000)
 FITTING_SEVERAL = Effort(0.4, most_anchors=120, most_rows=2000)
 TUNING = Effort(0.9, most_anchors=100, most_rows=1500)
 TUNING_SEVERAL = Effort(0.9, most_anchors=30, most_rows=600)
@@ -68,6 +67,9 @@ class LocalLinear(Model):
     scale: Scale
     surface: Surface
     y_range: tuple[float, float]
+    standardize: bool
+    width: float
+    """The bandwidth in standard units."""
 
     @property
     def anchors(self) -> Floats:
@@ -81,6 +83,15 @@ class LocalLinear(Model):
         share = (z - known[left]) / np.diff(known)[left]
         values = fitted[:, left] + share * np.diff(fitted, axis=1)[:, left]
         return np.clip(np.maximum.accumulate(values, axis=1), *self.y_range)
+
+    def again(self, simulate: Callable[[], Sample], fit: Callable[..., Model]) -> Model:
+        # Bands need only the size of the errors, for which fewer anchors do.
+        sample = simulate()
+        full = _fitting_effort(sample)
+        effort = Effort(TUNING.spacing, full.most_anchors // 2, full.most_rows)
+        layout = layout_of(sample, self.standardize)
+        surface = _surface(sample, self.standardize, self.width, LEVELS, effort)
+        return replace(self, scale=layout.scale, surface=surface, y_range=layout.y_range)
 
 
 def fit(
@@ -105,14 +116,15 @@ def fit(
     if not isinstance(bandwidth, Real) or not 0 < float(bandwidth) < np.inf:
         raise ValueError(f"bandwidth must be a positive number, not {bandwidth!r}.")
     width = float(np.clip(bandwidth / unit, 1e-6, 1e6))
-    effort = FITTING if sample.dimension == 1 else FITTING_SEVERAL
+    effort = _fitting_effort(sample)
     surface = latest(
         sample,
         "planes",
         (width, standardize),
         lambda: _surface(sample, standardize, width, LEVELS, effort),
     )
-    return LocalLinear({"bandwidth": float(bandwidth)}, layout.scale, surface, layout.y_range)
+    settings = {"bandwidth": float(bandwidth)}
+    return LocalLinear(settings, layout.scale, surface, layout.y_range, standardize, width)
 
 
 def bandwidth_factors(levels: Floats) -> Floats:
@@ -120,13 +132,17 @@ def bandwidth_factors(levels: Floats) -> Floats:
     return (levels * (1 - levels) / normal_density(ndtri(levels)) ** 2 / (np.pi / 2)) ** 0.2
 
 
+def _fitting_effort(sample: Sample) -> Effort:
+    return FITTING if sample.dimension == 1 else FITTING_SEVERAL
+
+
 def _surface(
     sample: Sample, standardize: bool, width: float, levels: Floats, effort: Effort
 ) -> Surface:
-    points, y, weights = _rows(sample, standardize, width)
+    points, y, weights = _rows(sample, standardize)
     # The ends come first: a plane is least to be trusted beyond its anchor there.
     ends = np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])
-    shuffled = points[np.append(ends, np.random.default_rng(0).permutation(len(y))[:EXACT_ROWS])]
+    shuffled = points[np.append(ends, np.random.default_rng(0).permutation(len(y)))]
     anchors = shuffled[spaced_subset(shuffled, effort.spacing * width, effort.most_anchors)]
     fewest = min(ROWS_PER_TERM * (1 + sample.dimension), len(y)) - 1
     widths = np.full(len(anchors), width)
@@ -145,18 +161,12 @@ def _surface(
     return Surface(anchors, planes, 3 * widths, layout_of(sample, standardize).box)
 
 
-def _rows(sample: Sample, standardize: bool, width: float) -> tuple[Floats, Floats, Floats]:
-    """The points, values and weights to fit: for a large sample, a summary or a random part."""
-    layout = layout_of(sample, standardize)
-    if sample.dimension == 1 and len(sample) > EXACT_ROWS:
-        span = float(layout.box[1][0] - layout.box[0][0])
-        n_bins = np.clip(BINS_PER_BANDWIDTH * span / width, 64, 2048)
-        cloud = binned_quantiles(sample, standardize, n_bins)
-        return np.repeat(cloud.sites, cloud.sizes, axis=0), cloud.y, cloud.weights
+def _rows(sample: Sample, standardize: bool) -> tuple[Floats, Floats, Floats]:
+    """The points, values and weights to fit: of a very large sample, a random part."""
     kept: Any = slice(None)
-    if len(sample) > MOST_ROWS_SEVERAL:
-        kept = np.random.default_rng(0).choice(len(sample), MOST_ROWS_SEVERAL, replace=False)
-    return layout.points[kept], sample.y[kept], sample.weights[kept]
+    if len(sample) > MOST_ROWS:
+        kept = np.random.default_rng(0).choice(len(sample), MOST_ROWS, replace=False)
+    return layout_of(sample, standardize).points[kept], sample.y[kept], sample.weights[kept]
 
 
 def _choose_bandwidth(sample: Sample, seed: int, standardize: bool) -> float:
@@ -174,6 +184,7 @@ def _choose_bandwidth(sample: Sample, seed: int, standardize: bool) -> float:
         candidates, len(validation.sample) ** exponent * sample.dimension**0.5
     )
     criterion = validation.quantile_criterion(predictor, pilot, TUNING_LEVELS)
-    best = tuning.search(criterion, candidates, pilot) * validation.growth**exponent
+    growth = validation.growth * min(MOST_ROWS / len(sample), 1)
+    best = tuning.search(criterion, candidates, pilot) * growth**exponent
     # Three figures are plenty, and are the same whatever the units of y.
     return float(f"{best:.3g}")

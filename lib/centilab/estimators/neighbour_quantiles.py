@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +24,11 @@ class NeighbourQuantiles(Model):
     cloud: Cloud
     law: RankLaw
 
+    @classmethod
+    def of(cls, sample: Sample, standardize: bool, law: RankLaw, settings: dict[str, Any]) -> Self:
+        cloud = cloud_for_quantiles(sample, standardize, law)
+        return cls(settings, layout_of(sample, standardize).scale, cloud, law)
+
     def quantiles(self, x: Floats, levels: Floats) -> Floats:
         points = self.scale.apply(x)
         if points.shape[1] > 1:
@@ -31,13 +36,6 @@ class NeighbourQuantiles(Model):
         # People being scored often share an age.
         distinct, repeats = np.unique(points[:, 0], return_inverse=True)
         return self.cloud.quantiles(distinct[:, None], self.law, levels)[repeats]
-
-
-def neighbour_quantiles(
-    sample: Sample, standardize: bool, law: RankLaw, settings: dict[str, Any]
-) -> NeighbourQuantiles:
-    cloud = cloud_for_quantiles(sample, standardize, law)
-    return NeighbourQuantiles(settings, layout_of(sample, standardize).scale, cloud, law)
 
 
 def choose_resolution(

@@ -26,7 +26,7 @@ MAX_CELLS_IN_ALL = 200_000
 MAX_POWER = 10
 RESAMPLING = ("grids", "all")
 TUNING = ("cross_validation", "bootstrap")
-DISTORTION_ROWS = 2000
+DISTORTION_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class GradientPath:
     draws: Floats
     """Shape (steps, d): draw t turns grid t into grid t + 1."""
     distortions: Floats
-    """Each grid's L^p quantization error on the sample, in standard deviations of x."""
+    """Each grid's L^p quantization error on up to 500 of the rows, in standard deviations of x."""
 
 
 def gradient_path(

@@ -4,8 +4,6 @@ import numpy as np
 
 from centilab.numerics.arrays import Floats, Ints, blocks
 
-MOST_WITHOUT_TREE = 256
-
 
 def boundaries(grids: Floats) -> Floats:
     """Where the cells of rising one-dimensional grids (..., N, 1) meet: shape (..., N − 1)."""
@@ -17,17 +15,13 @@ def project(grid: Floats, points: Floats) -> Ints:
     n_cells, dimension = grid.shape
     if dimension == 1:
         return boundaries(grid).searchsorted(points[:, 0])
-    if n_cells > MOST_WITHOUT_TREE:
-        from scipy.spatial import KDTree  # Slow to import, and one covariate never needs it.
-
-        return np.asarray(KDTree(grid).query(points)[1])
     # The tilt settles exact ties the same way however the product below is rounded.
     offsets = (grid**2).sum(axis=1) / 2 + 1e-13 * np.arange(n_cells)
+    planes, lifted = np.vstack([grid.T, -offsets]), np.ones((len(points), dimension + 1))
+    lifted[:, :-1] = points
     cells = np.empty(len(points), dtype=np.intp)
     for rows in blocks(len(points), 16 * n_cells):
-        closeness = points[rows] @ grid.T
-        closeness -= offsets
-        cells[rows] = closeness.argmax(axis=1)
+        cells[rows] = (lifted[rows] @ planes).argmax(axis=1)
     return cells
 
 

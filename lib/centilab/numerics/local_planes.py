@@ -35,7 +35,7 @@ def local_planes(
     n_levels, n_terms = len(levels), 1 + points.shape[1]
     planes = np.empty((len(anchors), n_levels, n_terms))
     luck = 1 - np.random.default_rng(0).random(len(y))
-    row_size = max(len(y), CACHE_FACTOR * min(len(y), most_rows or len(y)) * n_levels * n_terms)
+    row_size = max(len(y), min(len(y), most_rows or len(y)) * n_levels * n_terms * CACHE_FACTOR)
     for part in blocks(len(anchors), row_size):
         squares, widths = squared_distances(anchors[part], points), bandwidths[part]
         widest = widths.max(axis=1, keepdims=True)
@@ -69,8 +69,8 @@ def _rows_in_reach(
     if most_rows is None or count <= most_rows:
         rows = np.argsort(~inside, axis=1, kind="stable")[:, :count]
         return rows, np.take_along_axis(inside, rows, axis=1).astype(float)
-    kernel = np.exp(-0.5 * np.minimum(squares, KERNEL_REACH**2)) * weights * inside
-    order = np.argpartition(-kernel / luck, most_rows, axis=1)
+    kernel = np.exp(-0.5 * squares, where=inside, out=np.zeros(inside.shape)) * weights
+    order = np.argpartition(np.where(inside, -kernel / luck, luck), most_rows, axis=1)
     rows, next_best = np.sort(order[:, :most_rows], axis=1), order[:, most_rows, None]
     threshold = np.take_along_axis(kernel, next_best, axis=1) / luck[next_best]
     kept = np.take_along_axis(kernel, rows, axis=1)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from centilab.numerics.arrays import Floats, Ints, blocks
-from centilab.numerics.rank_weights import RankLaw
-from centilab.numerics.scaling import RESOLUTION
+from centilab.numerics.rank_weights import RankLaw, uniform_law
+from centilab.numerics.scaling import RESOLUTION, run_edges
 
 SAME_DISTANCE = 16 * RESOLUTION
 # Work arrays this many times smaller than usual stay in the processor's cache.
@@ -143,6 +143,22 @@ class Cloud:
             return np.abs(line[near] - points), near
         distances, near = self._tree.query(points, count)
         return distances.reshape(-1, count), near.reshape(-1, count)
+
+
+def nearest_means(x: Floats, y: Floats, points: Floats) -> Floats:
+    """The mean y of the rows nearest each point, for rows sorted by x."""
+    edges = run_edges(x)
+    sites = x[edges[:-1]]
+    if x.shape[1] > 1:
+        return Cloud(sites, edges, y, np.ones(len(y))).means(points, uniform_law(1 / len(y)))
+    # On a line, only a point midway between two sites has more than one.
+    pairs, sums, sizes = (
+        sites[1:, 0] + sites[:-1, 0],
+        np.add.reduceat(y, edges[:-1]),
+        np.diff(edges),
+    )
+    left, right = (pairs.searchsorted(2 * points[:, 0] + s * SAME_DISTANCE) for s in (-1, 1))
+    return (sums[left] + sums[right]) / (sizes[left] + sizes[right])
 
 
 def _window_starts(line: Floats, x: Floats, count: int) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -25,30 +26,33 @@ def bagging_law(n: int, k: int, replace: bool, tail: float = NEGLIGIBLE) -> Rank
     left, it goes to the last rank reached.
     """
     reach = float(-np.expm1(np.log(tail) / k))
-
-    def with_replacement(share: Floats) -> Floats:
-        return np.where(share < reach, np.maximum(1 - share, 0) ** k, 0)
-
     if replace:
-        return RankLaw(with_replacement, reach)
+        return RankLaw(partial(_power, k, reach), reach)
     # The binomials overflow, but each is a simple multiple of the one before.
     ranks = np.arange(min(int(reach * n) + 2, n))
     missed = np.cumulative_prod(np.maximum(1 - k / (n - ranks), 0), include_initial=True)
-    missed = missed[missed > tail]
-    shares = np.arange(len(missed) + 1) / n
-
-    def without_replacement(share: Floats) -> Floats:
-        left = np.interp(share, shares, np.append(missed, 0))
-        return np.where(share < shares[-1] * (1 - 1e-9), left, 0)
-
-    return RankLaw(without_replacement, float(shares[-1]))
+    missed = np.append(missed[missed > tail], 0)
+    return _tabulated(np.arange(len(missed)) / n, missed)
 
 
 def uniform_law(share: float) -> RankLaw:
     """Equal weights on the nearest `share` of the sample."""
-    return RankLaw(lambda s: np.where(s < share * (1 - 1e-9), 1 - s / share, 0), share)
+    return _tabulated(np.array([0, share]), np.array([1.0, 0.0]))
 
 
 def rank_weights(n: int, k: int, replace: bool = True) -> Floats:
     """V_1 … V_n: the chance that the i-th nearest row is the nearest in a subsample of size k."""
     return -np.diff(bagging_law(n, k, replace, tail=1e-300).beyond(np.arange(n + 1) / n)) + 0.0
+
+
+def _power(k: int, reach: float, share: Floats) -> Floats:
+    return np.where(share < reach, np.maximum(1 - share, 0) ** k, 0)
+
+
+def _tabulated(shares: Floats, left: Floats) -> RankLaw:
+    return RankLaw(partial(_look_up, shares, left), float(shares[-1]))
+
+
+def _look_up(shares: Floats, left: Floats, share: Floats) -> Floats:
+    # Rounding in the share must not leave a crumb of weight for one more row.
+    return np.where(share < shares[-1] * (1 - 1e-9), np.interp(share, shares, left), 0)

@@ -14,7 +14,7 @@ def consistency(
     *,
     model: str = "cubic",
     sizes: Sequence[int] = (100, 300, 1000, 3000, 10_000, 30_000),
-    repeats: int = 15,
+    repeats: int = 50,
     seed: int = 0,
     watch: Watch | None = None,
 ) -> Study:

@@ -25,7 +25,7 @@ def quantization_rate(
     dimensions: Sequence[int] = (1, 2, 3),
     cell_counts: Sequence[int] = (8, 16, 32, 64, 128, 256),
     level: float = 0.5,
-    repeats: int = 8,
+    repeats: int = 6,
     seed: int = 0,
     watch: Watch | None = None,
 ) -> Study:
@@ -52,7 +52,7 @@ def fixed_grid_convergence(
     n_cells: int = 5,
     sizes: Sequence[int] = (100, 300, 1000, 3000, 10_000, 30_000, 100_000),
     level: float = 0.5,
-    repeats: int = 20,
+    repeats: int = 15,
     seed: int = 0,
     watch: Watch | None = None,
 ) -> Study:

@@ -1,0 +1,167 @@
+"""The papers' estimators: the cost of a slider move, memory, and speed against their peers.
+
+The comparison with quantreg needs `Rscript` on PATH.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+import centilab
+from benchmarks.timing import print_table, seconds
+from centilab.data.simulation import Simulation
+from centilab.estimators.bagged_mean import fit_mean
+from centilab.estimators.sample import Sample, make_sample
+from centilab.numerics.arrays import Floats
+from centilab.numerics.local_planes import local_planes
+from centilab.reference.centile_sets import DEFAULT
+from centilab.reference.fitted import fit_sample
+
+POINTS = np.linspace(-2.99, 2.99, 200)[:, None]
+METHODS = ("quantization", "bagged_nn", "knn", "local_linear")
+BANDWIDTH = 0.3
+LPRQ_POINTS = 50
+LPRQ = """
+suppressMessages(library(quantreg))
+a <- commandArgs(TRUE); d <- read.csv(a[1], header = FALSE)
+run <- function() lprq(d[[1]], d[[2]], h = as.numeric(a[2]), tau = 0.5, m = as.integer(a[3]))
+fit <- run()
+cat(median(replicate(5, system.time(run())[["elapsed"]])), format(fit$fv, digits = 12))
+"""
+MEMORY = """
+import resource, sys, numpy as np, centilab
+rng = np.random.default_rng(0)
+x = rng.uniform(-3, 3, 1_000_000)
+y, weights, at = x**3 / 5 + rng.normal(size=len(x)), rng.uniform(1, 3, len(x)), x[:200]
+centilab.fit_curves(x, y, method=sys.argv[1], weights=weights).quantiles(at, [0.03, 0.5, 0.97])
+centilab.bagged_nn(x, y, weights=weights).predict(at)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10))
+"""
+
+Row = tuple[object, ...]
+
+
+def cubic(n: int, dimension: int = 1) -> Sample:
+    return make_sample(*Simulation(n=n, dimension=dimension).draw())
+
+
+def moves() -> Iterator[Row]:
+    def curves(sample: Sample, method: str, alpha: float = 0.6, **options: int) -> Floats:
+        return fit_sample(sample, method, **options).quantiles(POINTS, [*DEFAULT.levels, alpha])
+
+    sliders: dict[str, Callable[[Sample, int], object]] = {
+        "N": lambda s, i: curves(s, "quantization", n_cells=44 + i % 3),
+        "B": lambda s, i: curves(s, "quantization", n_cells=45, n_grids=49 + i % 3),
+        "α": lambda s, i: curves(s, "quantization", 0.3 + i / 100, n_cells=45),
+        "k_n, the mean": lambda s, i: fit_mean(s, 40 + i % 3).predict(POINTS),
+        "k_n, quantile curves": lambda s, i: curves(s, "bagged_nn", subsample_size=40 + i % 3),
+    }
+
+    def milliseconds(move: Callable[[Sample, int], object], sample: Sample) -> float:
+        turns = count()
+        return 1000 * seconds(lambda: move(sample, next(turns)), repeats=21)
+
+    samples = cubic(1000), cubic(1_000_000)
+    for name, move in sliders.items():
+        small, large = (milliseconds(move, sample) for sample in samples)
+        yield name, small, large, large / small
+
+
+def automatic_fits() -> Iterator[Row]:
+    def fit(method: str, x: Floats, y: Floats) -> Floats:
+        if method == "mean":
+            return fit_mean(make_sample(x, y)).predict(x[:200])
+        return centilab.fit_curves(x, y, method=method).quantiles(x[:200], DEFAULT.levels)
+
+    for dimension in (1, 2, 5):
+        data = [Simulation(n=n, dimension=dimension).draw() for n in (1000, 100_000, 1_000_000)]
+        for method in ("mean", *METHODS):
+            yield method, dimension, *(seconds(partial(fit, method, *xy), 3, 1) for xy in data)
+
+
+def against_scikit_learn() -> Iterator[Row]:
+    from sklearn.ensemble import BaggingRegressor
+    from sklearn.neighbors import KNeighborsRegressor
+
+    def ours(x: Floats, y: Floats) -> Floats:
+        return centilab.bagged_nn(x, y, subsample_size=40).predict(POINTS)
+
+    def theirs(x: Floats, y: Floats) -> Floats:
+        bagger = BaggingRegressor(KNeighborsRegressor(1), 500, max_samples=40, random_state=0)
+        return bagger.fit(x, y).predict(POINTS)
+
+    for n in (1000, 100_000):
+        data = Simulation(n=n).draw()
+        mine, peer = (seconds(partial(work, *data), 9, 3) for work in (ours, theirs))
+        gap = float(np.sqrt(np.mean((ours(*data) - theirs(*data)) ** 2)))
+        yield n, 1000 * mine, 1000 * peer, peer / mine, gap
+
+
+def against_lprq() -> Iterator[Row]:
+    for n in (1000, 10_000):
+        x, y = Simulation(n=n).draw()
+        with tempfile.TemporaryDirectory() as folder:
+            data, script = Path(folder, "data.csv"), Path(folder, "lprq.R")
+            np.savetxt(data, np.column_stack([x, y]), delimiter=",")
+            script.write_text(LPRQ)
+            printed = output("Rscript", str(script), str(data), str(BANDWIDTH), str(LPRQ_POINTS))
+        peer, *values = map(float, printed.split())
+        at = np.linspace(x.min(), x.max(), LPRQ_POINTS)[:, None]
+        widths = np.full((LPRQ_POINTS, 1), BANDWIDTH)
+        ours = partial(local_planes, x, y, np.ones(n), at, widths, np.array([0.5]))
+        mine = seconds(ours)
+        yield (
+            n,
+            1000 * mine,
+            1000 * peer,
+            peer / mine,
+            float(np.abs(ours()[:, 0, 0] - values).max()),
+        )
+
+
+def peak_memory() -> Iterator[Row]:
+    for method in METHODS:
+        yield method, float(output(sys.executable, "-c", MEMORY, method))
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def main() -> None:
+    # First, while this process is small: a child's peak counts the memory that it inherits.
+    print_table("Peak memory, 1,000,000 weighted rows", ["Method", "MB"], peak_memory())
+    print_table(
+        "Recompute after a slider move (N = 45, B = 50, k_n = 40; 8 curves at 200 points)",
+        ["Slider", "ms, n = 1,000", "ms, n = 1,000,000", "Ratio"],
+        moves(),
+    )
+    print_table(
+        "Exact bagged nearest neighbour against BaggingRegressor of 500 (k_n = 40, 200 points)",
+        ["n", "Centilab, ms", "scikit-learn, ms", "Times faster", "RMS difference"],
+        against_scikit_learn(),
+    )
+    if shutil.which("Rscript"):
+        print_table(
+            f"Local linear medians against quantreg::lprq (h = {BANDWIDTH}, {LPRQ_POINTS} points)",
+            ["n", "Centilab, ms", "lprq, ms", "Times faster", "Largest difference"],
+            against_lprq(),
+        )
+    else:
+        print("\nRscript is not on PATH, so quantreg::lprq is left out.")
+    print_table(
+        "A whole automatic fit, and 200 points from it, in seconds",
+        ["Method", "Covariates", "n = 1,000", "n = 100,000", "n = 1,000,000"],
+        automatic_fits(),
+    )
+
+
+if __name__ == "__main__":
+    main()
