@@ -117,7 +117,7 @@ def _closest_lms(values: Floats) -> Floats:
     median = values[:, len(_Z) // 2]
     ratios = np.nan_to_num(values[:, _INNER] / median[:, None], nan=1.0)
     z = np.where(np.isnan(values[:, _INNER]), 0, _Z[_INNER])
-    if np.any(np.ptp(ratios, axis=1) < 1e-9):
+    if np.any(np.ptp(ratios[:, np.abs(_Z[_INNER]) <= 1], axis=1) < 1e-9):
         raise ValueError("An LMS table needs a spread, and at some ages these curves have none.")
 
     def fit(power: Floats) -> tuple[Floats, Floats]:
