@@ -3,9 +3,12 @@
 import json
 
 import pytest
+import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from app import HERE
 from centilab.dashboard import chart
 
 SCRIPT = """
@@ -13,6 +16,7 @@ import streamlit as st
 from app import main
 from centilab.dashboard import state
 
+st.set_option("client.showErrorDetails", "full")
 if "dataset to load" in st.session_state:
     state.set_dataset(st.session_state.pop("dataset to load"))
 for name, value in st.session_state.pop("choices to make", {}).items():
@@ -65,6 +69,13 @@ def open_page(monkeypatch):
         show(figure, key=key, **options)
 
     monkeypatch.setattr(chart, "show", recording)
+    # Each new AppTest would search every installed package for components, which is slow.
+    monkeypatch.setattr(
+        BidiComponentManager, "discover_and_register_components", lambda *_, **__: None
+    )
+    # AppTest looks for pages beside its own temporary script.
+    switch_page = st.switch_page
+    monkeypatch.setattr(st, "switch_page", lambda page: switch_page(HERE / page))
 
     def start(page="curves", *, dataset=None, choices=None, query=None):
         visit = AppTest.from_string(SCRIPT, default_timeout=120)

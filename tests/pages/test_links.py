@@ -42,8 +42,7 @@ def test_a_link_restores_the_demo_exactly(open_page, choices):
 
 def test_a_teaching_pages_sliders_join_the_link(open_page):
     visit = open_page("quantization", dataset=simulated_dataset(DEMO))
-    steps = visit.button_group(key="quantization_step")
-    steps.set_value(steps.options[3]).run()
+    visit.button_group(key="quantization_step").set_value("cell").run()
     visit.labelled("select_slider", "N ·").set_value(7).run()
     query, charts = link(visit), visit.charts
     assert query["quantization.n_cells"] == "7"

@@ -9,6 +9,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.runtime.state.common import TESTING_KEY
 
 from app import SECTIONS
 from centilab.data.dataset import make_dataset, simulated_dataset
@@ -76,12 +77,15 @@ def poke(widget, rng):
         else:
             widget.set_value(type(widget.value)(rng.choice(ends)))
     elif widget.type == "number_input":
-        number = min(max(rng.choice([0, 2, 9, 120]), widget.min), widget.max)
+        low = -np.inf if widget.min is None else widget.min
+        number = min(max(rng.choice([0, 2, 9, 120]), low), widget.max or np.inf)
         widget.set_value(int(number) if isinstance(widget.value, int) else float(number))
-    elif widget.type == "multiselect" or isinstance(widget.value, list):
-        widget.set_value(rng.sample(widget.options, min(len(widget.options), rng.randint(0, 2))))
     elif widget.options:
-        widget.set_value(rng.choice(widget.options))
+        several = isinstance(widget.value, list)
+        # AppTest knows only the options' labels, so let a label stand for its value.
+        widget.root.session_state[TESTING_KEY][widget.id] = str
+        label = rng.choice(widget.options)
+        widget.set_value([label][: rng.randint(0, 1)] if several else label)
 
 
 def assert_chart_is_fresh(visit):

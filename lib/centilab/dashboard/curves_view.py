@@ -179,7 +179,8 @@ def _show_lms(points: Floats, x: Floats, x_title: str) -> None:
     values = state.remember("lms", (curves, points), lambda: model.lms(points))
     if values is None:
         st.caption(
-            "These curves have no L, M and S: that needs a positive measure with no pile of equal values at either end."
+            "These curves have no L, M and S: that needs a positive measure with no pile "
+            "of equal values at either end."
         )
         return
     figure = lms_figure(x, np.where(curves.has_data(points)[:, None], values, np.nan), x_title)
