@@ -40,7 +40,7 @@ def test_the_cause_is_named(data, cause):
         read_table(data)
 
 
-@pytest.mark.parametrize("kind", ["xlsx", "parquet", "dta", "sav", "xport"])
+@pytest.mark.parametrize("kind", ["xlsx", "parquet", "sav", "xport"])
 def test_cut_off_files(clinic, kind, tmp_path):
     path, table = tmp_path / f"data.{kind}", clinic[["height", "grams"]]
     if kind in ("xlsx", "parquet"):

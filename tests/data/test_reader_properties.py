@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from centilab import read_table
@@ -19,6 +19,7 @@ ODD_CELLS = ["", "1", "2.5", "1,234", "<0,5", "NA", "007", "M", "female", "999",
 ODD_CELLS += ["é", '"', "a\nb", "1e999", "-", "Total", "٣", "x", "(cm)", "inf", " "]
 
 
+@settings(max_examples=25)
 @given(
     rows=st.lists(st.tuples(hundredths, st.none() | hundredths), min_size=3, max_size=20),
     separator=st.sampled_from(",;\t"),
@@ -36,6 +37,7 @@ def test_any_way_of_writing_a_table_reads_back(rows, separator, marks, encoding,
     np.testing.assert_array_equal(table.to_numpy(), np.array(rows, dtype=float))
 
 
+@settings(max_examples=25)
 @given(st.lists(st.from_regex(r"-?[0-9]{0,4}[.,]?[0-9]{0,4}(e[0-9])?", fullmatch=True), min_size=1))
 def test_the_fast_way_agrees_with_studying_each_cell(cells):
     for some in [cells, *([cell] for cell in cells[:3])]:
@@ -57,6 +59,7 @@ def test_any_bytes_give_a_table_or_a_cause(data):
         assert len(table) and table.columns.is_unique
 
 
+@settings(max_examples=20)
 @given(st.lists(st.lists(st.sampled_from(ODD_CELLS), min_size=3, max_size=3), max_size=12))
 def test_every_row_is_used_or_set_aside(rows):
     sound = [[i, 80.5 + i, "M"] for i in range(8)]

@@ -43,6 +43,8 @@ def test_sources(clinic, tmp_path):
         ("", "\nSource: ward 3, second floor, by hand, in May, June, July\nchecked\n"),
         ("", "Total,,600.5,7000,1\nMean,,10.1,120,3\n"),
         ("", "* measured twice\n"),
+        ("", "Mean (SD),,5,6,7\nMax,,8,9,10\n"),
+        ("", "\nn = 60\n2024-05-01\n"),
     ],
 )
 @pytest.mark.parametrize("columns", [slice(None), slice(2, 4)])
@@ -59,6 +61,15 @@ def test_empty_rows_and_columns_units_and_a_repeated_header():
 def test_last_rows_with_blanks_are_data_not_notes():
     rows = "".join(f"Child {i},F,{i},{i + 80}\n" for i in range(8))
     assert len(read(f"id,sex,x,y\n{rows}Child 8,M,,\nChild 9,M,NA,NA\n")) == 10
+
+
+def test_a_child_called_max_is_no_total():
+    assert len(read("name,x,y\nAda,1,80\nBen,2,90\nMax,3,95\n")) == 3
+
+
+def test_punctuation_in_names_and_cells():
+    text = 'a\'s ~x~ \\,"b ""c"" :d:",e\n' + "1.5,2.5,<b>f</b> ![](/x.png) 'g'\n" * 30
+    assert list(read(text)) == ["a's ~x~ \\", 'b "c" :d:', "e"]
 
 
 def test_a_file_without_names_loses_no_row():

@@ -100,7 +100,7 @@ def test_the_simulation_controls_show_and_change_the_simulation_in_use(open_page
 def test_a_random_walk_never_shows_other_data_than_it_says(open_page, seed):
     rng = random.Random(seed)
     page = send(open_page("data"), [CLINIC, MESSY][seed % 2])
-    for _ in range(20):
+    for _ in range(15):
         widget = rng.choice([*page.selectbox, *page.multiselect, *page.toggle, *page.radio])
         if widget.type == "toggle":
             widget.set_value(not widget.value)

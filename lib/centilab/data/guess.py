@@ -78,7 +78,7 @@ def number_columns(table: pd.DataFrame) -> list[str]:
         if pd.api.types.is_numeric_dtype(column):
             return bool(column.notna().any())
         cells = column.dropna()
-        return bool(len(cells)) and Spellings(cells.iloc[:: 1 + len(cells) // _GLANCE]).share > 0.2
+        return bool(len(cells)) and Spellings(cells.iloc[:: 1 + len(cells) // _GLANCE]).share > 0.1
 
     return [name for name in table.columns if holds_numbers(table[name])]
 

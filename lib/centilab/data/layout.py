@@ -19,8 +19,8 @@ EDGE_ROWS = 100
 
 _FIGURE = re.compile(r"[<>≤≥= '+−-]*[.,]?\d[\d.,:/'’ eET+-]*")
 _SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|mean|average|median|sd|min|max|count"
-    r"|summe|gesamt|mittelwert|moyenne)\W*"
+    r"(grand )?(totals?|sum|mean|average|median|sd|std\.? ?(dev\w*)?|standard deviation"
+    r"|min(imum)?|max(imum)?|count|summe|gesamt|mittelwert|moyenne)\W*(\(.*\))?"
 )
 
 
@@ -175,9 +175,12 @@ def _count_notes(rows: dict[int, list[str]]) -> int:
             return True
         opening = row[filled[0]]
         if not _is_word(opening):
-            return False
+            return index >= first_apart and len(filled) == 1 < usual_width
         if _SUMMARY.fullmatch(fold(opening)):
-            return sum(other[filled[0]] == opening for other in cells) == 1
+            # Max and Min are also children's names, unless they follow a gap or other totals.
+            is_name = fold(opening) in ("max", "min") and index < first_apart
+            is_name &= not _SUMMARY.fullmatch(fold(cells[index - 1][filled[0]]))
+            return not is_name and sum(other[filled[0]] == opening for other in cells) == 1
         spoken = " " in opening or opening.endswith(":") or filled[0] in figures
         if any(is_figure(row[j]) for j in figures):
             return spoken and index >= first_apart and len(filled) <= min(2, usual_width)

@@ -48,11 +48,13 @@ def opening_lines(data: bytes, encoding: str) -> str:
 def detect_separator(opening: str) -> str:
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(opening[:20_000], delimiters=list(SEPARATORS))
+    # Only the separator is in question, so words and quoted cells are reduced to one letter.
+    outline = re.sub(r'(?:"[^"\n]*"|[^,;\t|\n\d.])+', "a", opening)
+    dialect = clevercsv.Detector().detect(outline[:20_000], delimiters=list(SEPARATORS))
     if dialect is None or not dialect.delimiter:
         raise ValueError(
-            "The file has no columns separated by commas, semicolons or tabs. If it does, name "
-            "the separator with --separator (in Python, separator=)."
+            "The file has no columns separated by commas, semicolons or tabs. If it does, "
+            "choose the separator yourself."
         )
     return str(dialect.delimiter)
 
