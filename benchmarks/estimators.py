@@ -42,7 +42,8 @@ x = rng.uniform(-3, 3, 1_000_000)
 y, weights, at = x**3 / 5 + rng.normal(size=len(x)), rng.uniform(1, 3, len(x)), x[:200]
 centilab.fit_curves(x, y, method=sys.argv[1], weights=weights).quantiles(at, [0.03, 0.5, 0.97])
 centilab.bagged_nn(x, y, weights=weights).predict(at)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10))
+megabyte = 2**20 if sys.platform == "darwin" else 2**10
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / megabyte)
 """
 
 Row = tuple[object, ...]

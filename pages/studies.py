@@ -14,6 +14,7 @@ from centilab.output.spreadsheets import to_csv
 ROW_HEIGHT = 250
 
 # Each study's options and its result so far. They do not depend on the visitor's data.
+is_first_visit = "studies" not in st.session_state
 results: dict[str, tuple[dict[str, Any], Study]] = st.session_state.setdefault("studies", {})
 
 
@@ -61,7 +62,7 @@ with right, layout.errors_as_messages():
         stop = st.empty()
     outcome = st.empty()
     # The page opens on a working example; after that, nothing long starts unasked.
-    if asked or not results:
+    if asked or is_first_visit:
         stop.button("Stop", icon=":material/stop:")
         with outcome.container():
             run(name, options)

@@ -85,6 +85,12 @@ def test_weights_act_by_their_ratios_alone(method):
     assert np.median(curves(1 + 19 * high)[:, 2]) > 8 > 1 > np.median(curves(None)[:, 2])
 
 
+def test_tied_ages_do_not_leak_between_folds():
+    rng = np.random.default_rng(0)
+    x, y = np.repeat(np.arange(60.0), 20), rng.normal(size=1200)
+    assert fit("knn", x, y).settings["n_neighbours"] > 100
+
+
 @every_method
 def test_repeated_visits_do_not_pass_for_independent_evidence(method):
     rng = np.random.default_rng(0)

@@ -16,6 +16,7 @@ from centilab.output.figures import Figure
 
 MOST_REPEATS = 200
 MODEL_TITLES = {key: model.title for key, model in MODELS.items()}
+SIZE_TITLES = {str(n): f"{n:,}" for n in (100, 200, 500, 1000, 2000, 5000)}
 HEADINGS = {
     "estimator": "Estimator",
     "distance": "Distance",
@@ -42,17 +43,12 @@ class Offer:
 
     def controls(self) -> dict[str, Any]:
         """A widget for each of the study's options that has one, opening on its default."""
-        options = {
+        return {
             name: _CONTROLS[name](f"{self.run.__name__}.{name}", parameter.default)
             for name, parameter in signature(self.run).parameters.items()
-            if name in _CONTROLS
+            # A rate needs its whole ladder of sizes, so only the comparison offers a choice.
+            if name in _CONTROLS and (name != "sizes" or self.run is studies.comparison)
         }
-        if self.run is studies.comparison:
-            sizes = {str(n): f"{n:,}" for n in (100, 200, 500, 1000, 2000, 5000)}
-            usual = map(str, signature(self.run).parameters["sizes"].default)
-            chosen = _several("comparison.sizes", "Sample sizes n", sizes, list(usual))
-            options["sizes"] = tuple(map(int, chosen))
-        return options
 
 
 def _several(name: str, label: str, titles: Mapping[str, str], default: Sequence[str]) -> tuple:
@@ -64,6 +60,7 @@ def _several(name: str, label: str, titles: Mapping[str, str], default: Sequence
         list(titles),
         format_func=titles.__getitem__,
         key=name,
+        wrap=True,
         on_change=lambda: state.choose(name, " ".join(st.session_state[name])),
     )
     return tuple(chosen)
@@ -74,6 +71,9 @@ _CONTROLS: dict[str, Callable[[str, Any], Any]] = {
     "models": lambda name, usual: _several(name, "Simulated models", MODEL_TITLES, usual),
     "methods": lambda name, usual: _several(
         name, "Methods", {key: METHODS[key].title for key in (*usual, *METHODS)}, usual
+    ),
+    "sizes": lambda name, usual: tuple(
+        map(int, _several(name, "Sample sizes n", SIZE_TITLES, list(map(str, usual))))
     ),
     "n_cells": lambda name, usual: widgets.slider(name, "N · cells", 2, 10, usual),
     "level": lambda name, usual: widgets.slider(name, "α · level", 0.05, 0.95, usual, step=0.05),

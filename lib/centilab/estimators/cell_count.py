@@ -11,6 +11,8 @@ from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats
 
 MAX_CELLS = 2000
+MOST_CHOSEN_SEVERAL = 500
+"""With several covariates a fit's time grows with N, so no more are chosen unasked."""
 TUNING_GRIDS = 32
 FURTHER_GRIDS = 20
 BOOTSTRAP_POINTS = 200
@@ -19,7 +21,7 @@ BOOTSTRAP_POINTS = 200
 def candidate_cells(sample: Sample, standardize: bool = True) -> list[int]:
     """The values of N worth trying: no more than there are distinct x, or pairs of rows."""
     n_sites = len(layout_of(sample, standardize).sites)
-    most = min(n_sites, max(len(sample) // 2, 1), MAX_CELLS)
+    most = min(n_sites, max(len(sample) // 2, 1), _most_chosen(sample))
     return [int(n_cells) for n_cells in tuning.ladder(1, most)]
 
 
@@ -53,7 +55,11 @@ def choose_cells(sample: Sample, rule: str, p: float, seed: int, standardize: bo
         candidates = _candidates(validation)
         criterion = _cross_validation(validation, p, seed)
         best = tuning.search(criterion, candidates, validation.pilot(candidates))
-    return min(round(validation.grown(best)), MAX_CELLS)
+    return min(round(validation.grown(best)), _most_chosen(sample))
+
+
+def _most_chosen(sample: Sample) -> int:
+    return MAX_CELLS if sample.dimension == 1 else MOST_CHOSEN_SEVERAL
 
 
 def _candidates(validation: tuning.Validation) -> list[float]:

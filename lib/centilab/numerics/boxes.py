@@ -1,6 +1,7 @@
 """Points in several dimensions, parted into small boxes of neighbours."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ def part_into_boxes(points: Floats, most: int) -> tuple[Ints, Ints]:
     from scipy.spatial import cKDTree  # Slow to import, and one covariate never needs it.
 
     tree = cKDTree(points, leafsize=most)
-    edges, nodes = [len(points)], [tree.tree]
+    edges = [len(points)]
+    nodes: list[Any] = [tree.tree]
     while nodes:
         node = nodes.pop()
         if node.lesser is None or node.greater is None:

@@ -72,8 +72,8 @@ def gradient_step(grids: Floats, draws: Floats, step: float, p: float) -> Floats
         radii = np.linalg.norm(towards, axis=1) * n_cells ** (1 / dimension)
         pull = np.minimum(step * np.maximum(radii, 1e-12) ** (p - 2), 1)
     moves = np.column_stack([np.bincount(cells, pull * along, len(flat)) for along in towards.T])
-    moves /= np.maximum(np.bincount(cells, pull, len(flat)), 1)[:, None]
-    return grids + moves.reshape(grids.shape)
+    total_pull = np.maximum(np.bincount(cells, pull, len(flat)), 1)
+    return grids + (moves / total_pull[:, None]).reshape(grids.shape)
 
 
 def step_size(draws_per_cell: float) -> float:

@@ -79,7 +79,8 @@ def _rows_in_reach(
 
 def spaced_subset(points: Floats, spacing: float, most: int) -> Ints:
     """The positions of up to `most` points, taking in turn each that is not near one taken."""
-    free, taken = np.arange(len(points)), []
+    free = np.arange(len(points))
+    taken: list[int] = []
     while len(free) and len(taken) < most:
         taken.append(free[0])
         free = free[squared_distances(points[free[:1]], points[free])[0] > spacing**2]

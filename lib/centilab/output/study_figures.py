@@ -35,7 +35,8 @@ def quantization_rate_figure(study: Study) -> Figure:
 
 def comparison_figure(study: Study) -> Figure:
     """A panel of box plots for each model and level."""
-    runs, panels, titles = study.runs, [], []
+    runs, titles = study.runs, []
+    panels: list[Figure] = []
     colours = dict(zip(runs["method"].unique(), theme.SERIES, strict=False))
     for (model, level), case in runs.groupby(["model", "alpha"], sort=False):
         boxes = [
@@ -67,13 +68,16 @@ def _box(runs: pd.DataFrame, method: str, colour: str, in_legend: bool) -> Trace
 
 
 def _beside_bounds(study: Study, along: str, x_title: str, y_title: str) -> Figure:
-    """Each dimension's errors, with the bound's slope dashed from its first point."""
+    """Each dimension's errors, with the bound's slope dashed through its last point."""
     means = mean_errors(study.runs, "dimension", along).sort_values(["dimension", along])
     means["name"] = "d = " + means["dimension"].astype(str)
     figure = _log_log(means, "name", along, x_title, y_title)
-    for curve, bound in zip(list(figure["data"]), study.summary["bound"], strict=True):
+    fitted = study.summary
+    for curve, slope, bound in zip(figure["data"][:], fitted.slope, fitted.bound, strict=True):
+        if np.isfinite(slope):
+            curve["name"] += f": slope {slope:.2f}, bound {bound:.2f}".replace("-", "−")
         x, colour = curve["x"], curve["line"]["color"]
-        guide = curve["y"][0] * (x / x[0]) ** bound
+        guide = curve["y"][-1] * (x / x[-1]) ** bound
         figure["data"].append(figures.line(x, guide, colour=colour, width=1.5, dash="dash"))
     key = figures.line([np.nan], [np.nan], "The bound's slope", colour=theme.GREY, dash="dash")
     figure["data"].append(key)
