@@ -19,7 +19,10 @@ def compare() -> None:
         name, reference = shelf.pick_reference(f"compared from {default}", default)
         alike = same_measure(reference.y_name, state.dataset().y_name)
         overlays = {}
-        if st.toggle("Compare with my data", alike, **shelf.kept(f"compare {name} {alike}")):
+        comparing = st.toggle(
+            "Compare with my data", alike, **shelf.kept(f"compare {name} {alike}")
+        )
+        if comparing:
             controls.group_picker()
             try:
                 overlays = reference_compare.line_up(reference, name)
@@ -29,21 +32,21 @@ def compare() -> None:
                 right.error(plain(error), icon=":material/error:")
         on_curves = overlays and st.toggle("Show it on the Curves page", **shelf.kept("overlaid"))
         state.set_overlay(overlays if on_curves else {})
-        label = None if overlays else shelf.pick_group(reference, "browsed group")
+        label = None if comparing else shelf.pick_group(reference, "browsed group")
         lines = controls.centile_picker()
     with right:
-        if label is None:
+        if overlays:
             reference_compare.show_comparison(overlays[state.group()], name)
         else:
-            oldest = reference[label].support.upper[0]
-            shown = (
-                in_units(reference, "years")
-                if oldest > 61 and reference.age_unit == "months"
-                else reference
+            label = label or (
+                state.group() if state.group() in reference else next(iter(reference))
             )
+            oldest = reference[label].support.upper[0]
+            in_years = reference.age_unit == "months" and oldest > 61
+            shown = in_units(reference, "years" if in_years else None)
             figure, notes = reference_figure(shown, label, lines)
             chart.show(figure, key="reference", height=560, label="Reference", view=(name, label))
-            st.caption(plain(" ".join(notes)))
+            st.caption(plain(" ".join([f"Shown: {label or reference.y_name}.", *notes])))
         st.caption(plain(" ".join([*departure_notes(reference), reference.credit])))
 
 

@@ -24,7 +24,8 @@ def show_chart(shown: Reference, label: str, **extras: Any) -> None:
 
 
 def points(people: Measurements, label: str) -> tuple[np.ndarray, np.ndarray]:
-    rows = (people.groups == list(people.reference).index(label)) & ~np.isnan(people.y)
+    rows = people.groups == list(people.reference).index(label)
+    rows &= ~np.isnan(people.x[:, 0] + people.y)
     return people.x[rows, 0], people.y[rows]
 
 

@@ -24,7 +24,7 @@ from centilab.reference.reference import Reference
 from centilab.reference.units import DAYS_IN
 
 WHOLE_AGES = ("completed", "exact")
-_SAME_THING = {"stature": "height", "gender": "sex"}
+_SAME_THING = {"stature": "height", "gender": "sex", "circ": "circumference"}
 
 
 @dataclass(frozen=True)

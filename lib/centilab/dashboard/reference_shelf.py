@@ -25,7 +25,7 @@ def kept(key: str) -> dict[str, Any]:
 def pick_reference(key: str, default: str) -> tuple[str, Reference]:
     """The chosen reference, after a name for it that changes whenever it is another one."""
     opened = _opened()
-    offered = {FIT: "My curves, as fitted now"} if default == FIT else {}
+    offered = {FIT: f"My curves: {state.dataset().name}"} if default == FIT else {}
     offered |= {name: title for name, (title, _) in reversed(opened.items())}
     offered |= {name: chart.title for name, chart in CHARTS.items()}
     # The widget is made afresh for each new file, so that it starts on that file.

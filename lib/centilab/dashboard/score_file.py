@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 import pandas as pd
 import streamlit as st
@@ -85,7 +86,13 @@ def show_scores(file: TableFile, people: Measurements, lines: CentileSet) -> Non
     own = list(file.written.columns)
     centile, z, note, wording = shown.columns[len(own) :]
     shown = shown.astype(dict.fromkeys(own, "str"))[[centile, z, wording, note, *own]]
-    st.dataframe(shown, hide_index=True, height=min(250, 35 * len(shown) + 38))
+    st.dataframe(
+        shown,
+        hide_index=True,
+        height=min(250, 35 * len(shown) + 38),
+        column_config={note: st.column_config.TextColumn(width="medium")},
+        placeholder="",
+    )
     if len(scores) > ROWS_SHOWN:
         st.caption(f"The first {ROWS_SHOWN:,} rows. The download has them all.")
 
@@ -93,8 +100,10 @@ def show_scores(file: TableFile, people: Measurements, lines: CentileSet) -> Non
 def _pick_layout(
     table: pd.DataFrame, reference: Reference, key: str, switches: DeltaGenerator
 ) -> tuple[Reference, Layout]:
+    places = count()  # A reference may use one name twice.
+
     def column(label: str, guess: str | None) -> str:
-        return units.choose(label, list(table.columns), guess, f"{key} {label}")
+        return units.choose(label, list(table.columns), guess, f"{key} {next(places)} {label}")
 
     def named(wanted: str) -> str:
         return column(f"Column for {wanted}", likely_column(table, wanted, guess=True))

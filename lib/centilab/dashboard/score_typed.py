@@ -50,7 +50,7 @@ def enter_visits(reference: Reference) -> Entry:
     age_name = titles.bare_name(x_name, reference.age_unit)
     labels = [titles.with_unit(age_name, age_unit), *further, titles.with_unit(y_name, y_unit)]
     # What was typed carries over to another reference only where it means the same there.
-    keys = ["age" if age_unit else f"x {x_name}", *further, f"y {y_name.casefold()}"]
+    keys = ["age" if age_unit else f"x {x_name}", *map(repr, further), f"y {y_name.casefold()}"]
     rows, n_visits = [], st.session_state.get("number of visits", 1)
     for visit in range(1, n_visits + 1):
         row: list[float | None] = []
