@@ -61,6 +61,7 @@ def test_empty_rows_and_columns_units_and_a_repeated_header():
 def test_last_rows_with_blanks_are_data_not_notes():
     rows = "".join(f"Child {i},F,{i},{i + 80}\n" for i in range(8))
     assert len(read(f"id,sex,x,y\n{rows}Child 8,M,,\nChild 9,M,NA,NA\n")) == 10
+    assert len(read("id,x,y\n" + "1,2,80\n" * 8 + "x,abc,def\n")) == 9
 
 
 def test_a_child_called_max_is_no_total():

@@ -181,12 +181,11 @@ def _count_notes(rows: dict[int, list[str]]) -> int:
             is_name = fold(opening) in ("max", "min") and index < first_apart
             is_name &= not _SUMMARY.fullmatch(fold(cells[index - 1][filled[0]]))
             return not is_name and sum(other[filled[0]] == opening for other in cells) == 1
-        spoken = " " in opening or opening.endswith(":") or filled[0] in figures
+        prose, misplaced = " " in opening or opening.endswith(":"), filled[0] in figures
         if any(is_figure(row[j]) for j in figures):
-            return spoken and index >= first_apart and len(filled) <= min(2, usual_width)
+            return (prose or misplaced) and index >= first_apart and len(filled) <= 2
         is_row_of_blanks = any(row[j] and is_missing(row[j]) for j in figures)
-        return not is_row_of_blanks and (
-            index >= first_apart or (spoken and (len(filled) == 1 or filled[0] in figures))
-        )
+        remark = (prose or misplaced) if len(filled) == 1 else (prose and misplaced)
+        return not is_row_of_blanks and (remark or index >= first_apart)
 
     return next((n for n in range(len(cells)) if not is_note(len(cells) - 1 - n)), 0)
