@@ -53,7 +53,7 @@ with left:
 
 with right:
     curves, centiles = state.curves(), state.centile_set()
-    with st.spinner("Looking for likely errors…"):
+    with st.spinner("Looking for likely errors…", show_time=True):
         errors = likely_errors(sample, cut_off)
     with findings:
         if len(errors):

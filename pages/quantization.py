@@ -101,11 +101,11 @@ controls.data_caption()
 teaching.teach(
     "quantization",
     {
-        "figure1": Step("Figure 1: why quantiles", figure_one, *texts.FIGURE_ONE),
+        "figure1": Step("Figure 1", figure_one, *texts.FIGURE_ONE),
         "grid": Step("The grid", grid, *texts.GRID),
         "cell": Step("One cell", cell, *texts.CELL, clickable=True),
         "average": Step("B staircases", average, *texts.STAIRCASES),
-        "figure2": Step("Figure 2: N = 10 and 45", figure_two, *texts.FIGURE_TWO),
+        "figure2": Step("Figure 2", figure_two, *texts.FIGURE_TWO),
         "errors": Step("Choosing N", errors, *texts.CELL_COUNT),
     },
 )

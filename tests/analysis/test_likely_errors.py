@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from centilab.analysis import likely_errors as module
 from centilab.analysis.likely_errors import likely_errors
 from centilab.estimators.sample import make_sample
 from centilab.reference.fitted import fit_sample
@@ -26,10 +27,13 @@ def test_clean_data_list_nothing():
     assert likely_errors(make_sample(*heights())).empty
 
 
-def test_the_screen_misses_no_row_that_scoring_every_row_finds():
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_the_screen_misses_no_row_that_scoring_every_row_finds(dimension, monkeypatch):
+    monkeypatch.setattr(module, "MANY_ROWS", 100)
     age, height = heights()
+    x = np.column_stack([age, np.arange(len(age)) % 7])[:, :dimension]
     height[::50] *= np.linspace(0.7, 1.3, 30)
-    sample = make_sample(age, height)
+    sample = make_sample(x, height)
     z = fit_sample(sample).z_score(sample.x, sample.y)
     listed = likely_errors(sample, 3.5)
     assert sorted(listed.index) == list(np.flatnonzero(np.abs(z) > 3.5)) != []

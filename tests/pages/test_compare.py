@@ -21,7 +21,7 @@ def test_several_covariates_are_drawn_as_a_slice(open_page):
     page = open_page(
         "compare",
         dataset=data,
-        choices={"along": 1, "compare_guided": False, "compare_quantization": False},
+        choices={"along": 1, "compare_guided": False, "compare_lms": False},
     )
     assert page.charts["overlay"]["layout"]["xaxis"]["title"]["text"] == "x2"
 

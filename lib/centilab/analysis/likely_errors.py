@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from centilab.estimators.sample import Sample
-from centilab.numerics.arrays import Floats, blocks
+from centilab.numerics.arrays import Floats, Ints, blocks
 from centilab.reference.curves import Curves
-from centilab.reference.fitted import fit_sample
+from centilab.reference.fitted import FittedCurves, fit_sample
 
 LOWEST_CUT_OFF = 3.5
 USUAL_CUT_OFF = 5.0
+MANY_ROWS = 100_000
 _CODES = [-9999, -999, -99, -9, -1, 0, 77, 88, 99, 99.9, 777, 888, 999, 999.9, 9999, 99999]
 
 
@@ -28,20 +28,28 @@ def likely_errors(sample: Sample, cut_off: float = USUAL_CUT_OFF) -> pd.DataFram
 
 def _far_values(sample: Sample) -> pd.DataFrame:
     curves = fit_sample(sample)
-    # Two curves at every row cost far less than every row's z-score.
-    outer = np.empty(len(sample), dtype=bool)
-    for rows in blocks(len(sample), 10):
-        low, high = curves.quantiles(sample.x[rows], ndtr([-3.0, 3.0])).T
-        outer[rows] = (sample.y[rows] < low) | (sample.y[rows] > high)
+    positions = np.arange(len(sample))
     if sample.limits is not None:
-        outer &= np.isnan(sample.limits)
-    positions = np.flatnonzero(outer)
+        positions = positions[np.isnan(sample.limits)]
+    # Two curves cost far less than a z-score, and with several covariates LMS's cost less again.
+    if sample.dimension > 1 and len(sample) > MANY_ROWS:
+        positions = _outside(fit_sample(sample, "lms"), positions, 0.05)
+    positions = _outside(curves, positions, 0.002)
     z = curves.z_score(sample.x[positions], sample.y[positions])
     worst_first = np.argsort(-np.abs(z))[: np.count_nonzero(np.abs(z) > LOWEST_CUT_OFF)]
     positions, z = positions[worst_first], z[worst_first]
     y = sample.y[positions]
     hints = _hints(curves, sample.x[positions], y, z)
     return pd.DataFrame({"row": sample.rows[positions], "y": y, "z": z, "hint": hints}, positions)
+
+
+def _outside(curves: FittedCurves, positions: Ints, tail: float) -> Ints:
+    x, y = curves.sample.x[positions], curves.sample.y[positions]
+    beyond = np.empty(len(positions), dtype=bool)
+    for rows in blocks(len(positions), 10):
+        low, high = curves.quantiles(x[rows], [tail, 1 - tail]).T
+        beyond[rows] = (y[rows] < low) | (y[rows] > high)
+    return positions[beyond]
 
 
 def _hints(curves: Curves, x: Floats, y: Floats, z: Floats) -> list[str]:

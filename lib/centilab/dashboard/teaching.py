@@ -15,6 +15,11 @@ from centilab.output.figures import Figure
 
 PLAYING = "gradient is playing"
 SECONDS_A_FRAME = 0.2
+# On a narrow screen a formula goes under its text, and the controls under the picture.
+STYLE = """<style>
+.st-key-explanation [data-testid="stColumn"] { min-width: min(320px, 100%); }
+[data-testid="stColumn"]:has(.st-key-explanation) { min-width: min(620px, 100%); }
+</style>"""
 
 
 class Step(NamedTuple):
@@ -35,6 +40,7 @@ def tabs(name: str, label: str, titles: Mapping[str, str]) -> str:
 def teach(page: str, steps: Mapping[str, Step]) -> None:
     """Show one step at a time, so that a slider redraws a single picture."""
     st.session_state[PLAYING] = False
+    st.html(STYLE)
 
     @layout.live
     def show_step() -> None:
@@ -42,7 +48,8 @@ def teach(page: str, steps: Mapping[str, Step]) -> None:
         key = tabs(f"{page}_step", "Step", titles)
         step = steps[key]
         left, right = layout.columns()
-        text, formula = right.columns([3, 2], gap="medium", vertical_alignment="center")
+        explanation = right.container(key="explanation")
+        text, formula = explanation.columns([3, 2], gap="medium", vertical_alignment="center")
         text.markdown(step.text)
         formula.latex(step.formula)
         with left:

@@ -87,9 +87,7 @@ def _rank_panel(n: int, size: int) -> Figure:
             ranks + 1, without[ranks], "Without", colour=theme.ORANGE, dash="dash", mode=mode
         ),
     ]
-    return figures.figure(
-        traces, "Rank of the neighbour, i", "Weight", yaxis={"rangemode": "tozero"}
-    )
+    return figures.figure(traces, "Rank, i", "Weight", yaxis={"rangemode": "tozero"})
 
 
 def size_errors_figure(errors: pd.DataFrame, marks: Mapping[str, int]) -> Figure:

@@ -87,7 +87,7 @@ def coverage_sheet(checks: Checks) -> pd.DataFrame:
 def worm_figure(checks: Checks) -> Figure:
     worms = checks.worms.groupby("band", sort=False)
     reach = 1.1 * min(2.0, max(checks.worms["limit"].max(), checks.worms["deviation"].abs().max()))
-    columns = min(WORM_COLUMNS, len(worms))
+    columns, span = min(WORM_COLUMNS, len(worms)), [-1.05 * reach, 1.05 * reach]
     panels = []
     for index, (_, worm) in enumerate(worms):
         x, y = worm["expected"], worm["deviation"].clip(-reach, reach)
@@ -103,7 +103,7 @@ def worm_figure(checks: Checks) -> Figure:
                 "Expected z" if index >= len(worms) - columns else "",
                 "" if index % columns else "Deviation",
                 xaxis={"hoverformat": ".2f"},
-                yaxis={"range": [-1.05 * reach, 1.05 * reach], "hoverformat": ".2f"},
+                yaxis={"range": span, "hoverformat": ".2f", "showticklabels": not index % columns},
             )
         )
     return figures.subplots(panels, list(checks.worms["band"].unique()), columns=columns)
@@ -140,7 +140,7 @@ def score_figure(
     scored, listed = scores.sample, errors.head(MOST_PICKABLE // 4)
     x = scored.x[:, checks.covariate]
     usual = np.flatnonzero(~np.isin(scored.rows, listed["row"]))
-    outer, inner = np.split(usual[np.argsort(-np.abs(scores.z[usual]))], [MOST_PICKABLE])
+    outer = usual[np.argsort(-np.abs(scores.z[usual]))[:MOST_PICKABLE]]
     points = _rows(x[outer], scores.z[outer], scored.y[outer], scored.rows[outer])
     suspects = _rows(sample.x[listed.index, checks.covariate], *listed[["z", "y", "row"]].T.values)
     both = {
@@ -148,8 +148,9 @@ def score_figure(
     }
     ringed = np.isin(both["customdata"], list(picked))
     traces = [
-        figures.cloud(x[inner], np.clip(scores.z[inner], -EDGE_Z, EDGE_Z)) if len(inner) else None,
-        figures.markers(colour=theme.faded(theme.GREY, 0.6), size=5, **points),
+        figures.cloud(x[usual], np.clip(scores.z[usual], -EDGE_Z, EDGE_Z)),
+        # Unseen twins of the cloud's outer points, which answer to hover and clicks.
+        figures.markers(colour=theme.faded(theme.GREY, 0), **points),
         figures.markers(
             name="Likely error", colour=theme.HIGHLIGHT, size=10, symbol="x", **suspects
         ),
@@ -164,7 +165,7 @@ def score_figure(
         ),
     ]
     return figures.figure(
-        [trace for trace in traces if trace],
+        traces,
         checks.name,
         "Held-out z-score",
         shapes=[figures.rule(y=z, colour=theme.CENTILE) for z in (-2, 0, 2)],

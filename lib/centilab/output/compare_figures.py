@@ -24,11 +24,11 @@ def overlay_figure(
     titles: tuple[str, str],
 ) -> Figure:
     """`curves` holds each candidate's centiles at x. Its place in `order` gives its look."""
-    traces = []
-    for place, name in enumerate(order):
-        if name in curves:
-            traces.append(sheaf(x, curves[name], name, colour=_colour(place)))
-            traces[-1]["line"]["dash"] = DASHES[place % len(DASHES)]
+    traces = [
+        sheaf(x, curves[name], name, colour=_colour(place), dash=DASHES[place % len(DASHES)])
+        for place, name in enumerate(order)
+        if name in curves
+    ]
     return figures.figure([backdrop, *traces], *titles)
 
 

@@ -25,7 +25,7 @@ from centilab.reference.fitted import fit_sample
 MOST_CORNERS = 4_000
 CRITERIA = {
     "truth": "True MSE",
-    "bootstrap": "The paper's bootstrap",
+    "bootstrap": "Bootstrap rule",
     "cross_validation": "Cross-validation",
 }
 
