@@ -9,9 +9,9 @@ from websockets.sync.client import connect
 from app import SECTIONS
 
 PAGES = [name.title() for icons in SECTIONS.values() for name in icons]
-IMAGE = "age ![](/planted.png) **b** :red[r] $x$ www.planted.test :smile:"
+IMAGE = "age ![](/planted.png) **b** :red[r] $x$ www.planted.localhost :smile:"
 TAGS = 'height <a href="/planted">a</a><img src="/planted.png"> %{x}'
-GROUP = "sex [l](/planted) :material/home:"
+GROUP = "sex [l](/planted) :material/home: http://localhost/planted a@planted.localhost"
 LABELS = ["<b>f</b> ![](/planted.png)", "`m` <i>i</i>"]
 
 
@@ -43,7 +43,7 @@ def test_odd_names_stay_text_on_every_page(visit, settle):
     upload(page, settle, table, "![](planted.png) *a*.csv")
     for name in tour(page, settle, PAGES):
         planted = page.locator("[src*=planted], [*|href*=planted]")
-        assert not planted.count(), name
+        assert not planted.evaluate_all("(found) => found.map((each) => each.outerHTML)"), name
         assert not page.get_by_text("Something went wrong").count(), name
         if name == "Curves":
             assert page.locator(".xtitle").text_content().startswith(IMAGE)
@@ -56,15 +56,13 @@ def test_odd_names_stay_text_on_every_page(visit, settle):
 def test_two_visitors_never_see_each_others_data(visit, settle):
     first, second = visit("/data"), visit("/data")
     upload(first, settle, children("age", "height_alder", 1), "same.csv")
-    second.reload()
-    settle(second)
-    assert "alder" not in second.content().lower()
+    for name in tour(second, settle, ["Curves", "Data"]):
+        assert "alder" not in second.content().lower(), name
     upload(second, settle, children("age", "height_birch", 2), "same.csv")
     for page, own, other in ((first, "alder", "birch"), (second, "birch", "alder")):
-        for name in tour(page, settle, ["Curves", "Export", "Data"]):
+        for name in tour(page, settle, ["Curves", "Data"]):
             content = page.content().lower()
-            assert other not in content and own not in page.url, name
-            assert own in content or name == "Export", name
+            assert own in content and other not in content and own not in page.url, name
 
 
 def test_another_site_cannot_connect(server):

@@ -43,9 +43,9 @@ def test_a_link_restores_the_demo_exactly(open_page, choices):
 def test_a_teaching_pages_sliders_join_the_link(open_page):
     visit = open_page("quantization", dataset=simulated_dataset(DEMO))
     visit.button_group(key="quantization_step").set_value("cell").run()
-    visit.labelled("select_slider", "N ·").set_value(7).run()
+    visit.labelled("select_slider", "N ·").set_value(3).run()
     query, charts = link(visit), visit.charts
-    assert query["quantization.n_cells"] == "7"
+    assert query["quantization.n_cells"] == "3"
     assert_same_charts(charts, open_page("quantization", query=query).charts)
 
 

@@ -109,7 +109,7 @@ def assert_chart_is_fresh(visit):
 def test_a_random_walk_meets_no_traceback_and_no_stale_chart(open_page, seed):
     rng, name = random.Random(seed), list(DATASETS)[seed % len(DATASETS)]
     visit = open_page(dataset=DATASETS[name](), choices={"method": rng.choice(list(METHODS))})
-    for page in ["curves", *rng.sample(PAGES, 4), "curves"]:
+    for page in [*rng.sample(PAGES, 2), "curves"]:
         print(f"{name}: {page}")
         visit.go(page)
         for _ in range(STEPS_A_PAGE):

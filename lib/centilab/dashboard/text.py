@@ -4,7 +4,7 @@ import re
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Streamlit finds addresses, icons, emoji and arrows after it has undone Markdown's escapes.
-_FOUND_LATER = re.compile(r"(:(?=\S)|@|(?<=www)\.|-(?=[->])|<(?=[-=])|[>~](?==))", re.IGNORECASE)
+_FOUND_LATER = re.compile(r"(:(?=\S)|@|www(?=\.)|-(?=[->])|<(?=[-=])|[>~](?==))", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 
