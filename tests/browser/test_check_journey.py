@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_a_point_is_picked_on_the_chart_excluded_and_brought_back(visit, settle):
     page = visit("/check?model=cubic&n=200")
-    points = page.locator(".scatterlayer .trace .point")
+    points = page.locator(".scatterlayer .trace").nth(1).locator(".point")
     expect(points).to_have_count(200)
     box = points.first.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
