@@ -81,7 +81,10 @@ class Sample:
         """Each row's fold. A subject stays in one fold, and every fold spans the range of x."""
         n_runs = -(-self.n_units // n_folds)
         shuffled = rng.permuted(np.tile(np.arange(n_folds), (n_runs, 1)), axis=1)
-        return shuffled.ravel()[self.units]
+        # Tied x are sorted by y. Left so, every fold would mirror the others, and flatter a fit.
+        first_x = self.x[np.unique(self.units, return_index=True)[1], 0]
+        place = np.argsort(np.lexsort([rng.random(self.n_units), first_x]))
+        return shuffled.ravel()[place][self.units]
 
     def bootstrap_counts(self, rng: np.random.Generator) -> Ints:
         """How often each row is drawn when whole subjects are resampled with replacement."""
