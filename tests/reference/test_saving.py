@@ -73,7 +73,8 @@ def test_a_stepwise_fit_gives_away_no_measurement(method, name, n):
     content = reference_bytes(fit_curves(x, y, method))
     values = np.array(json.loads(content)["groups"][0]["values"])
     assert np.abs(values.reshape(-1, 1) - y).min() > 0
-    assert np.all(np.diff(values, axis=1) > 0), "a flat stretch would point at one person"
+    steps = np.diff(values, axis=1)
+    assert np.all(steps.min(axis=1) > 0.05 * steps.mean(axis=1)), "a plateau is one person's value"
     if name == "skewed":
         assert np.isin(x, numbers_in(content)).sum() == 2, "only the ends of the range"
 

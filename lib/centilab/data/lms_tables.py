@@ -153,7 +153,7 @@ def _rows(
     names = [x_column(table), *parameter_columns(table)]
     numbers = np.column_stack([to_numbers(table[column]).values for column in names])
     # Some of CDC's files repeat their header half-way down.
-    used = ~np.isnan(numbers).all(axis=1)
+    used = np.isfinite(numbers).sum(axis=1) > 0
     if len(faulty := np.flatnonzero(used & np.isnan(numbers).any(axis=1))) or not used.any():
         row = faulty[0] + 1 if len(faulty) else 1
         raise ValueError(f"Row {row:,} of {name} lacks a number for one of {quoted(names)}.")

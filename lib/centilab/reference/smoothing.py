@@ -16,6 +16,8 @@ FEWEST_PEOPLE = 10
 FEWEST_IN_A_CELL = 3
 BLUR = 0.2
 """The SD, in z, of the kernel that mixes each centile with those around it."""
+LEAST_SLOPE = 0.25
+"""As a share of a row's overall slope in z."""
 _Z = np.linspace(-3, 3, 61)
 _FINE_Z = np.linspace(-4, 4, 161)
 _PROBE_SHARES = (np.arange(5) + 0.5) / 5
@@ -33,7 +35,8 @@ def smoothed_grid(curves: FittedCurves) -> Grid:
         return values.reshape(*probes.shape, len(z))
 
     kernel = np.exp(-0.5 * ((_FINE_Z[:, None] - _Z) / BLUR) ** 2)
-    values = by_band(_FINE_Z).mean(axis=1) @ (kernel / kernel.sum(axis=0))
+    blurred = by_band(_FINE_Z).mean(axis=1) @ (kernel / kernel.sum(axis=0))
+    values = _without_plateaus(blurred, curves.floor)
     # A value that many share, such as 0, is nobody's secret, and must keep its mid-centile.
     usual = np.median(by_band(_Z), axis=1)
     distinct, counts = np.unique(curves.sample.y, return_counts=True)
@@ -55,6 +58,16 @@ def needs_smoothing(curves: FittedCurves) -> bool:
     """Stepwise fits do, and so does a guided fit with so many cells that it traces single rows."""
     n_cells = curves.settings.get("n_cells") or 0
     return curves.method.stepwise or curves.sample.n_units < FEWEST_IN_A_CELL * n_cells
+
+
+def _without_plateaus(values: Floats, floor: float) -> Floats:
+    """Tilt stretches too long for the blur: a plateau is one person's value."""
+    middle = len(_Z) // 2
+    spread = (values[:, -1] - values[:, 0])[:, None] / np.ptp(_Z)
+    least = LEAST_SLOPE * np.minimum(spread, values[:, :-1] - floor) * np.diff(_Z)
+    lift = np.cumsum(np.maximum(least - np.diff(values, axis=1), 0), axis=1)
+    lift = np.pad(lift, ((0, 0), (1, 0)))
+    return values + lift - lift[:, [middle]]
 
 
 def _band_edges(sample: Sample) -> list[int]:
