@@ -129,8 +129,6 @@ function template({ options: { colours, series }, recolour, frame }) {
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: clear },
       hoverlabel: { bgcolor: paper, bordercolor: grid, font: { color: ink }, namelength: 40 },
       modebar: { bgcolor: clear, color: `${ink}66`, activecolor: ink },
-      updatemenudefaults: { bgcolor: "#f4f6f9", bordercolor: grid, font: { color: colours.ink } },
-      sliderdefaults: { bgcolor: grid, bordercolor: grid, tickcolor: grid },
     },
   };
 }

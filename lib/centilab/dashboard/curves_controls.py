@@ -1,5 +1,6 @@
 """The controls of the Curves page."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,13 @@ AGE_POWERS = {None: "From the data", 1: "None", 0.75: "Power 0.75", 0.5: "Square
 }
 RESAMPLING = {"grids": "The grids only (the authors' package)", "all": "Everything (the paper)"}
 TUNING = {"cross_validation": "Cross-validation", "bootstrap": "The paper's bootstrap rule"}
+PICKERS: dict[str, tuple[str, Mapping[Any, str], str]] = {
+    "smoothness": ("Smoothness", SMOOTHNESS, "A factor on the smooth model's roughness penalty."),
+    "age_power": ("Age transform", AGE_POWERS, "A low power suits fast change at the start."),
+    "resample": ("The bootstrap resamples", RESAMPLING, "The grids, or the cells' values too."),
+    "tuning": ("N is chosen by", TUNING, "This sets where the N slider starts."),
+}
+"""For each option with a list to pick from: its label, its alternatives and its help."""
 BANDS = {None: "No bands", "pointwise": "Pointwise", "simultaneous": "Simultaneous"}
 
 
@@ -71,12 +79,7 @@ def method_options() -> None:
     method = METHODS[state.fit_settings()["method"]]
     with st.expander("Options", icon=":material/tune:"):
         st.caption(method.summary)
-        for option, label, titles, about in (
-            ("smoothness", "Smoothness", SMOOTHNESS, "A factor on the smooth model's penalty."),
-            ("age_power", "Age transform", AGE_POWERS, "A low power suits fast early change."),
-            ("resample", "The bootstrap resamples", RESAMPLING, "Whether cells' values are too."),
-            ("tuning", "N is chosen by", TUNING, "This sets where the N slider starts."),
-        ):
+        for option, (label, titles, about) in PICKERS.items():
             if option in method.options:
                 widgets.pick(f"{method.name}.{option}", label, titles, help=about)
         widgets.toggle(

@@ -17,6 +17,7 @@ from centilab.dashboard import controls, state
 from centilab.dashboard.text import plain
 from centilab.data.dataset import simulated_dataset
 from centilab.data.simulation import Simulation
+from centilab.estimators.quantization import MAX_POWER, RESAMPLING, TUNING
 from centilab.estimators.registry import METHODS
 from centilab.reference.centile_sets import parse_centiles
 
@@ -33,12 +34,12 @@ RANGES: dict[str, tuple[float, float]] = {
     "bandwidth": (1e-6, 1e6),
     "smoothness": (0.01, 100.0),
     "age_power": (0.1, 2.0),
-    "p": (1.0, 8.0),
+    "p": (1.0, MAX_POWER),
 }
 ALTERNATIVES: dict[str, tuple[Any, ...]] = {
     "method": tuple(METHODS),
-    "resample": ("grids", "all"),
-    "tuning": ("cross_validation", "bootstrap"),
+    "resample": RESAMPLING,
+    "tuning": TUNING,
     "replace": (True, False),
     "increasing": (True, False),
 }

@@ -37,7 +37,7 @@ def stepped_slider(
     name: str, label: str, steps: Sequence[Number], default: Number, **options: Any
 ) -> Number:
     """A slider over uneven steps, such as a `ladder`. The default is always one of them."""
-    offered = sorted({*steps, default})
+    offered: list[Any] = sorted({*steps, default})
     value = type(default)(min(max(_chosen_number(name, default), offered[0]), offered[-1]))
     offered = sorted({*offered, value})
     if len(offered) == 1:

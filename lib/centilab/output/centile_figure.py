@@ -33,7 +33,11 @@ def centile_figure(
         name = f"α = {highlight.level:g}"
         traces += _curve(x, highlight, theme.HIGHLIGHT, 3, legend=name)
     if chart.visits:
-        style = {"mode": "lines+markers", "marker": {"size": 10}, "cliponaxis": False}
+        style: dict[str, Any] = {
+            "mode": "lines+markers",
+            "marker": {"size": 10},
+            "cliponaxis": False,
+        }
         traces.append(figures.line(*chart.visits, "Visits", colour=theme.HIGHLIGHT, **style))
     shapes = [_gap(start, end) for start, end in chart.gaps]
     if chart.detection_limit is not None:
@@ -53,7 +57,8 @@ def sheaf(x: Floats, curves: Sequence[Floats], name: str, **style: Any) -> Trace
     """Several dashed curves as one trace, with one legend entry and no hover."""
     xs = np.tile(np.append(x, np.nan), len(curves))
     ys = np.concatenate([np.append(values, np.nan) for values in curves])
-    return figures.line(xs, ys, name, **{"dash": "5px,4px", "hoverinfo": "skip"} | style)
+    style = {"dash": "5px,4px", "hoverinfo": "skip", **style}
+    return figures.line(xs, ys, name, **style)
 
 
 def data_cloud(
@@ -129,7 +134,10 @@ def _end_labels(x: Floats, centiles: Sequence[Centile]) -> Trace:
                 xs.append(x[end])
                 ys.append(values[end])
                 texts.append("\N{NO-BREAK SPACE}" * (1 + 12 * free.index(True)) + centile.label)
-    style = {"textposition": "middle right", "textfont": {"color": theme.CENTILE, "size": 13}}
+    style: dict[str, Any] = {
+        "textposition": "middle right",
+        "textfont": {"color": theme.CENTILE, "size": 13},
+    }
     return figures.line(xs, ys, mode="text", text=texts, cliponaxis=False, **style)
 
 
