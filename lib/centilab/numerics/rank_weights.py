@@ -30,7 +30,7 @@ def bagging_law(n: int, k: int, replace: bool, tail: float = NEGLIGIBLE) -> Rank
         return RankLaw(partial(_power, k, reach), reach)
     # The binomials overflow, but each is a simple multiple of the one before.
     ranks = np.arange(min(int(reach * n) + 2, n), dtype=float)
-    missed: Floats = np.cumulative_prod(np.maximum(1 - k / (n - ranks), 0), include_initial=True)
+    missed = np.cumprod(np.append(1.0, np.maximum(1 - k / (n - ranks), 0)))
     missed = np.append(missed[missed > tail], 0)
     return _tabulated(np.arange(len(missed)) / n, missed)
 
