@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from centilab.estimators import quantization
+from centilab.estimators.guide.ensemble import ADDITIVE_ROWS
 from centilab.estimators.guide.model import Guide
 from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats
@@ -24,7 +25,9 @@ _TESTED = np.array([0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96])
 
 def scored(sample: Sample, guide: Guide) -> Sample:
     """The sample with z-scores for y, less a few gross errors if it has them."""
-    sample = sample.thinned(MOST_ROWS, np.random.default_rng(0))
+    sample = sample.thinned(
+        MOST_ROWS if sample.dimension == 1 else ADDITIVE_ROWS, np.random.default_rng(0)
+    )
     z = guide.scores(sample)
     sound = np.abs(z) < GROSS_Z
     scores = replace(sample, y=z, limits=None)
@@ -82,7 +85,9 @@ def choose(scores: Sample, seed: int, standardize: bool) -> tuple[int, float]:
     for n_cells in (1, 4, 12, 36, 108):
         if n_cells > size / 40:
             break
-        cells = quantization.fit(scores, seed=seed, standardize=standardize, n_cells=n_cells, n_grids=4)
+        cells = quantization.fit(
+            scores, seed=seed, standardize=standardize, n_cells=n_cells, n_grids=4
+        )
         n_cells = cells.settings["n_cells"]
         observed = np.mean((cells.quantiles(probes, _TESTED) - z) ** 2 / variance)
         chance = MARGIN * n_cells / size * (1 + 1 / np.sqrt(n_cells))

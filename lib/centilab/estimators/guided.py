@@ -66,19 +66,35 @@ def fit(
     Left automatic, the strength shrinks to 0 where the guide already fits. Setting N (`n_cells`)
     or B (`n_grids`) applies the correction in full. `smoothness` and `age_power` are as for `lms`.
     """
-    guide = guide_for(sample, smoothness, age_power)
-    scores = sample.remember(("scores", guide), lambda: scored(sample, guide))
+    guide, scores = _guide_and_scores(sample, smoothness, age_power)
     automatic = n_cells is None and n_grids is None
     strength = 1.0
     if n_cells is None:
-        n_cells, chosen = scores.remember((seed, standardize), lambda: choose(scores, seed, standardize))
+        # Judged on the data's own smoothness, or the correction would undo the user's.
+        _, natural = _guide_and_scores(sample, None, age_power)
+        n_cells, chosen = natural.remember(
+            (seed, standardize), lambda: choose(natural, seed, standardize)
+        )
         strength = chosen if automatic else 1.0
     n_grids = quantization.DEFAULT_GRIDS if n_grids is None else n_grids
     correction = None
     if strength:
-        cells = quantization.fit(scores, seed=seed, standardize=standardize, n_cells=n_cells, n_grids=n_grids)
+        cells = quantization.fit(
+            scores, seed=seed, standardize=standardize, n_cells=n_cells, n_grids=n_grids
+        )
         correction = Correction(scores, cells, guide)
         n_cells, n_grids = cells.settings["n_cells"], cells.settings["n_grids"]
-    manual = {"n_cells": None, "n_grids": None} if automatic else {"n_cells": n_cells, "n_grids": n_grids}
+    manual = (
+        {"n_cells": None, "n_grids": None}
+        if automatic
+        else {"n_cells": n_cells, "n_grids": n_grids}
+    )
     settings = {**manual, "smoothness": smoothness, "age_power": age_power}
     return Guided(settings, guide, correction, strength, n_cells, n_grids)
+
+
+def _guide_and_scores(
+    sample: Sample, smoothness: float | None, age_power: float | None
+) -> tuple[Guide, Sample]:
+    guide = guide_for(sample, smoothness, age_power)
+    return guide, sample.remember(("scores", guide), lambda: scored(sample, guide))

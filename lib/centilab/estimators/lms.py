@@ -55,6 +55,8 @@ def fit(
     `smoothness` above 1 gives smoother curves than the data ask for, and `age_power` fixes the
     transform of the first covariate (0.5 for its square root).
     """
-    is_box_cox = sample.remember("box-cox", lambda: sample.y.min() > 0 and find_piles(sample) == Piles())
+    is_box_cox = sample.remember(
+        "box-cox", lambda: sample.y.min() > 0 and find_piles(sample) == Piles()
+    )
     guide = guide_for(sample, smoothness, age_power, box_cox_only=is_box_cox)
     return LMS({"smoothness": smoothness, "age_power": age_power}, guide, is_box_cox)

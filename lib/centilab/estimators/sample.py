@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows sorted by x, then y, so that nothing fitted to them depends on the order they came in."""
+    """Rows sorted by x, then y, so that no fit depends on the order they came in."""
 
     x: Floats
     """Shape (n, d)."""

@@ -19,19 +19,22 @@ LEVELS = np.unique(np.concatenate([_USUAL_LEVELS, ndtr(np.arange(-18, 19) / 6)])
 Z = ndtri(LEVELS)
 
 
-def tail_slopes(table: Floats, z: Floats, floor: float) -> tuple[Floats, Floats]:
-    """The change in value per unit of z below and above each row of `table`, always positive."""
+def _tail_slopes(table: Floats, z: Floats, floor: float) -> tuple[Floats, Floats]:
+    """The change in value per unit of z over the outermost SD at each end of each row."""
     inner = min(int(np.searchsorted(z, z[0] + 1 - 1e-9)), len(z) // 2)
     step = z[inner] - z[0]
+    low = (table[:, inner] - table[:, 0]) / step
+    high = (table[:, -1] - table[:, -1 - inner]) / step
+    # A positive measure's line must not reach zero within the centiles that anyone draws.
+    return np.minimum(low, (table[:, 0] - floor) / EDGE_Z), high
+
+
+def _scoring_slopes(table: Floats, z: Floats, floor: float) -> list[Floats]:
+    """As `_tail_slopes`, but always positive: a flat tail takes the whole row's spread."""
     overall = (table[:, -1] - table[:, 0]) / (z[-1] - z[0])
     # A constant measure has no spread to go by: count a thousandth of its size as one SD.
     overall = np.where(overall > 0, overall, 1e-3 * np.maximum(np.abs(table[:, 0]), 1e-9))
-    low = (table[:, inner] - table[:, 0]) / step
-    high = (table[:, -1] - table[:, -1 - inner]) / step
-    low, high = (np.where(slope > 1e-6 * overall, slope, overall) for slope in (low, high))
-    # A positive measure's line must not reach zero within the centiles that anyone draws.
-    headroom = table[:, 0] - floor
-    return np.where(headroom > 0, np.minimum(low, headroom / EDGE_Z), low), high
+    return [np.where(s > 1e-9 * overall, s, overall) for s in _tail_slopes(table, z, floor)]
 
 
 def values_at(table: Floats, z: Floats, wanted: Floats, floor: float) -> Floats:
@@ -43,7 +46,7 @@ def values_at(table: Floats, z: Floats, wanted: Floats, floor: float) -> Floats:
     share = np.clip((wanted - z[right - 1]) / (z[right] - z[right - 1]), 0, 1)
     left_value, right_value = table[:, right - 1], table[:, right]
     values = np.minimum(left_value + share * (right_value - left_value), right_value)
-    low, high = tail_slopes(table, z, floor)
+    low, high = _tail_slopes(table, z, floor)
     values += np.outer(low, np.minimum(wanted - z[0], 0))
     values += np.outer(high, np.maximum(wanted - z[-1], 0))
     return np.maximum(values, floor)
@@ -66,6 +69,6 @@ def z_scores(table: Floats, z: Floats, y: Floats, floor: float) -> Floats:
     scores[shared] = ndtri((levels[n_below[shared]] + levels[n_up_to[shared] - 1]) / 2)
 
     under, over = n_up_to == 0, n_below == len(z)
-    scores[under] = z[0] + (y[under] - table[under, 0]) / tail_slopes(table[under], z, floor)[0]
-    scores[over] = z[-1] + (y[over] - table[over, -1]) / tail_slopes(table[over], z, floor)[1]
+    scores[under] = z[0] + (y[under] - table[under, 0]) / _scoring_slopes(table[under], z, floor)[0]
+    scores[over] = z[-1] + (y[over] - table[over, -1]) / _scoring_slopes(table[over], z, floor)[1]
     return scores

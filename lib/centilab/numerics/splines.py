@@ -29,7 +29,9 @@ class CardinalSpline:
         before = 1 - after
         curvature = self._to_curvature @ values
         bend = (1 + before) * curvature[left] + (1 + after) * curvature[left + 1]
-        return before * values[left] + after * values[left + 1] - before * after * width**2 / 6 * bend
+        return (
+            before * values[left] + after * values[left + 1] - before * after * width**2 / 6 * bend
+        )
 
     def basis(self, x: Floats) -> Floats:
         """The matrix that takes values at the nodes to values at x."""

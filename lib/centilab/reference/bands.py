@@ -33,7 +33,7 @@ class Bands:
     seed: int
     standardize: bool
     probes: Floats
-    """The points at which a simultaneous band must hold. One covariate's bands are tabulated there."""
+    """Where a simultaneous band must hold, and where one covariate's bands are tabulated."""
 
     def half_widths(self, x: Floats, levels: Floats, level: float, simultaneous: bool) -> Floats:
         """Shape (m, k)."""

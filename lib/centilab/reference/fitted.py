@@ -84,7 +84,9 @@ class FittedCurves(Curves):
         if not inner.all():
             for rows in blocks(len(x), len(self._model_z)):
                 table = self._free_quantiles(x[rows], ndtr(self._model_z))
-                values[rows, ~inner] = lattice.values_at(table, self._model_z, z[~inner], self.floor)
+                values[rows, ~inner] = lattice.values_at(
+                    table, self._model_z, z[~inner], self.floor
+                )
         return values
 
     @cached_property
@@ -94,9 +96,13 @@ class FittedCurves(Curves):
 
         knots = self._spaced(300)[:, 0]
         # Where rows are dense the curves are surer, and should move less.
-        weights = np.bincount(np.searchsorted(knots, self.sample.x[:, 0]), self.sample.weights, len(knots))
+        weights = np.bincount(
+            np.searchsorted(knots, self.sample.x[:, 0]), self.sample.weights, len(knots)
+        )
         table = self._free_quantiles(knots[:, None], ndtr(RISING_Z))
-        rising = [isotonic_regression(curve, weights=weights + weights.mean() / 2).x for curve in table.T]
+        rising = [
+            isotonic_regression(curve, weights=weights + weights.mean() / 2).x for curve in table.T
+        ]
         return knots, np.maximum.accumulate(np.column_stack(rising), axis=1)
 
     def _z_scores(self, x: Floats, y: Floats) -> Floats:
@@ -114,7 +120,11 @@ class FittedCurves(Curves):
 
     @cached_property
     def _repeats(self) -> Bands:
-        probes = self._spaced(40) if self.dimension == 1 else self.sample.x[:: len(self.sample) // 80 + 1]
+        probes = (
+            self._spaced(40)
+            if self.dimension == 1
+            else self.sample.x[:: len(self.sample) // 80 + 1]
+        )
         return Bands(self.sample, self.method, self.model, self.seed, self.standardize, probes)
 
     def _bands(self, x: Floats, levels: Floats, level: float, simultaneous: bool) -> Floats:
@@ -125,7 +135,7 @@ class FittedCurves(Curves):
     def _spaced(self, count: int) -> Floats:
         """Points along one covariate: `count` evenly spaced, and as many where the rows lie."""
         x = self.sample.x[:, 0]
-        even = np.linspace(x[0], x[-1], count) 
+        even = np.linspace(x[0], x[-1], count)
         early = x[0] + (x[-1] - x[0]) * np.geomspace(0.3 / count, 4 / count, 8) / 3
         at_rows = x[np.linspace(0, len(x) - 1, count).astype(np.intp)]
         return np.unique(np.concatenate([even, early, at_rows]))[:, None]
@@ -145,7 +155,8 @@ def fit_sample(
     options = {name: value for name, value in options.items() if value is not None}
     if unknown := sorted(set(options) - set(chosen.options)):
         raise ValueError(
-            f"The method {method!r} has no option {unknown[0]}. It takes: {', '.join(chosen.options)}."
+            f"The method {method!r} has no option {unknown[0]}. "
+            f"It takes: {', '.join(chosen.options)}."
         )
     if increasing and sample.dimension > 1:
         raise ValueError("Curves can be made never to decrease only along a single covariate.")

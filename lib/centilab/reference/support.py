@@ -75,7 +75,7 @@ class CloudSupport(Support):
         self._worth = sample.effective_size / len(sample)
         distinct = np.unique(self._tree.data[:: max(1, len(sample) // 5000)], axis=0)
         spacing = KDTree(distinct).query(distinct, k=[2])[0] if len(distinct) > 1 else 0.0
-        self._reach = max(0.04, float(np.quantile(spacing, 0.99)))
+        self._reach = max(0.04, 1.6 * float(np.quantile(spacing, 0.99)))
         self._radius = NEARBY_SHARE ** (1 / sample.dimension) / 2
         self._stride = max(1, len(sample) // 5000)
         self._counter = KDTree(self._tree.data[:: self._stride])

@@ -14,7 +14,6 @@ from centilab.numerics.arrays import Bools, Floats
 
 FLAT = {"freely": 0.05, "gently": 0.3, "rarely": 0.6}
 """The prior chance that a parameter does not change along x at all."""
-AMP = (-1.3, 1.0)
 SEARCHED_WARPS = 5
 SHORTLIST = 12
 
@@ -55,7 +54,7 @@ class Averager:
 
     def average(self, tried: Bools) -> Average:
         scores, shrink, projected, modes = self._weigh(tried)
-        variances, _ = _amplitudes(self.varies, self.amplitude)
+        variances, _ = amplitudes(self.varies, self.amplitude)
         flat_score = np.log(FLAT[self.varies])
         total = np.logaddexp(np.logaddexp.reduce(scores.ravel()), flat_score)
         weights = np.exp(scores - total)
@@ -89,14 +88,19 @@ class Averager:
             signal[rows, columns], modes[rows, :, columns] = np.maximum(values, 0), group @ vectors
             start += len(group)
         projected = self.pull @ modes
-        variances, log_prior = _amplitudes(self.varies, self.amplitude)
+        variances, log_prior = amplitudes(self.varies, self.amplitude)
         shrink = 1 / (1 + variances[:, None] * signal[:, None, :])
         fit = variances * (shrink @ projected[:, :, None] ** 2)[:, :, 0]
         evidence = 0.5 * (np.log(shrink).sum(axis=2) + fit)
-        return evidence + self.priors.log_priors[tried][:, None] + log_prior, shrink, projected, modes
+        return (
+            evidence + self.priors.log_priors[tried][:, None] + log_prior,
+            shrink,
+            projected,
+            modes,
+        )
 
 
-def _amplitudes(varies: str, amplitude: float) -> tuple[Floats, Floats]:
+def amplitudes(varies: str, amplitude: float) -> tuple[Floats, Floats]:
     """The variances that a curve may have, and the log of each one's prior chance."""
     relative, log_prior = _relative_amplitudes(varies)
     return amplitude**2 * relative, log_prior
@@ -109,5 +113,5 @@ def _relative_amplitudes(varies: str) -> tuple[Floats, Floats]:
         density = np.exp(-0.5 * np.maximum(logs - 0.7, 0) ** 2) * np.where(logs < -2, 0.3, 1)
     else:
         logs = np.arange(-3.6, 1.3, 0.4)
-        density = np.exp(-0.5 * ((logs - AMP[0]) / AMP[1]) ** 2)
+        density = np.exp(-0.5 * (logs + 1.6) ** 2)
     return np.exp(2 * logs), np.log((1 - FLAT[varies]) * density / density.sum())

@@ -36,6 +36,10 @@ def axis_of(column: Floats) -> Axis:
     knots = np.array([x[0], x[first - 1], x[first], x[last], x[(last + 1) % len(x)], x[-1]])
     places = np.array([-0.3, -0.25, 0, 1, 1.25, 1.3])
     kept = np.array([first > 0] * 2 + [True] * 2 + [last < len(x) - 1] * 2)
+    # Reach a few rows' spacing past each end, as the population does.
+    near = min(3, (last - first) // 4)
+    knots[2] -= (x[first + near] - x[first]) * (first == 0)
+    knots[3] += (x[last] - x[last - near]) * (last == len(x) - 1)
     kept[[0, 5]] &= knots[[0, 5]] != knots[[1, 4]]
     return Axis(knots[kept], (places[kept] - places[kept][0]) / np.ptp(places[kept]))
 

@@ -1,41 +1,28 @@
-"""Fit the families to one set of rows, and keep those that the evidence supports."""
+"""Fit the families to one set of rows, spending effort only on those that could win."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from centilab.estimators.guide import families, priors
+from centilab.estimators.guide import families
 from centilab.estimators.guide.fitting import HOPELESS, Caution, Fitting
 from centilab.estimators.guide.likelihood import Likelihood, Observations
 from centilab.estimators.guide.sketch import Sketch
-from centilab.estimators.guide.splitting import mixture_starts
+from centilab.estimators.guide.splitting import mixture_starts, skewness, split_sign
 
-FOLLOW = 0.5
-VELOCITY = 0.5
+# Chi-squares of a round's move: past the first its priors are weighed again, and past the second
+# the whole catalogue is searched again.
+SMALL_MOVE, LARGE_MOVE = 4, 40
+CLEAR_SPLIT = 2.6
+"""The sign of a split, in standard errors, at which a mixture is worth trying."""
 
 
 def fit_normal(data: Observations, outline: Sketch, worth: float, caution: Caution) -> Fitting:
     """The normal fit on one scale, from which the other families start."""
     beta = np.concatenate([outline.location, outline.log_spread])
-    fitting = Fitting(Likelihood(families.Normal(), data, worth), beta, caution=caution).round()
-    fitting.priors = _spread_priors(fitting)
-    return fitting.converge(3)
-
-
-def _spread_priors(fitting: Fitting):
-    """Spread often follows the location, or its rate of change: offer both as warps."""
-    terms = fitting.likelihood.data.design.terms
-    out = {}
-    for fine, coarse in zip(terms.location, terms.shape, strict=True):
-        nodes = coarse.spline.nodes
-        values = fitting.beta[fitting.likelihood.blocks[0, fine]][:, None]
-        low, high = np.maximum(nodes - 0.02, 0), np.minimum(nodes + 0.02, 1)
-        at, before, after = (fine.spline.evaluate(v, values)[:, 0] for v in (nodes, low, high))
-        speed = np.abs(after - before) / (high - low)
-        if np.ptp(at) > 0.5 and len(coarse.priors.factors[0]) > 1:
-            warps = priors.shape_warps(nodes) + [(at, FOLLOW), (np.log(speed + coarse.mass @ speed), VELOCITY)]
-            out[1, coarse] = priors.catalogue(warps, priors.SHAPE_KERNELS, coarse.mass)
-    return out
+    fitting = Fitting(Likelihood(families.Normal(), data, worth), beta, caution=caution)
+    fitting.round().round()
+    return fitting.round(search=True).converge(2) if fitting.moved > SMALL_MOVE else fitting
 
 
 def extended(normal: Fitting, family: families.Family) -> Fitting:
@@ -44,29 +31,42 @@ def extended(normal: Fitting, family: families.Family) -> Fitting:
     beta = np.zeros(likelihood.size)
     beta[[span.start for span in likelihood.spans]] = [p.mean for p in family.parameters]
     beta[: len(normal.beta)] = normal.beta
+    beta[0] += family.offset * np.exp(np.median(normal.likelihood.theta(normal.beta)[1]))
     return replace(normal, likelihood=likelihood, beta=beta)
 
 
 def contest(normals: list[Fitting]) -> list[Fitting]:
-    field = list(normals)
+    """The normal fits and their rivals, each with its score."""
+    rivals = [
+        extended(normal, family).round(reweigh=False)
+        for normal in normals
+        for family in _rivals(normal)
+    ]
+    field = normals + rivals
+    for rival in sorted(rivals, key=lambda fitting: -fitting.score):
+        if rival.moved > SMALL_MOVE and rival.score + rival.moved / 4 > _best(field) - HOPELESS:
+            rival.converge(6, _best(field), search=rival.moved > LARGE_MOVE)
 
-    def best() -> float:
-        return max(fitting.score for fitting in field)
+    by_sign = sorted(normals, key=split_sign, reverse=True)
+    for normal in by_sign if split_sign(by_sign[0]) > CLEAR_SPLIT else []:
+        to_beat = _best(field)
+        starts = [start.round(reweigh=False).round() for start in mixture_starts(normal)]
+        mixture = max(starts, key=lambda fitting: fitting.score)
+        if mixture.score + mixture.moved / 2 > to_beat - 2 * HOPELESS:
+            mixture.converge(9, to_beat, search=True)
+        field.append(mixture)
+        if mixture.score < to_beat - HOPELESS:
+            break
+    return field
 
-    for normal in sorted(normals, key=lambda fitting: -fitting.score):
-        scale = normal.likelihood.data.scale
-        if scale.logarithmic:
-            rivals = [families.BoxCox(scale.unit), families.BoxCoxT(scale.unit)]
-        else:
-            rivals = [families.StudentT(), families.CubeRoot()]
-        for family in [*rivals, families.SinhArcsinh()]:
-            field.append(extended(normal, family).round(reweigh=False))
-    for rival in sorted(field[len(normals) :], key=lambda fitting: -fitting.score):
-        if rival.score + rival.moved / 4 > best() - HOPELESS:
-            rival.converge(5, best())
-    for normal in normals:
-        tries = [start.round(reweigh=False).round(search=True) for start in mixture_starts(normal)]
-        if tries:
-            field.append(max(tries, key=lambda fitting: fitting.score).converge(8, best()))
-    survivors = [fitting for fitting in field if fitting.score > best() - 3.5]
-    return [fitting.round(search=True) for fitting in survivors]
+
+def _rivals(normal: Fitting) -> list[families.Family]:
+    scale = normal.likelihood.data.scale
+    if scale.logarithmic:
+        return [families.BoxCox(scale.unit), families.BoxCoxT(scale.unit), families.SinhArcsinh()]
+    side = 1 if skewness(normal) > 0 else -1
+    return [families.StudentT(), families.ExGaussian(side), families.SinhArcsinh()]
+
+
+def _best(field: list[Fitting]) -> float:
+    return max(fitting.score for fitting in field)

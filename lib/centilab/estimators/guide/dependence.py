@@ -36,7 +36,9 @@ def uncertainty(fitting: Fitting, people: Likelihood | None) -> Floats:
     covariance = fitting.inverse
     if people is not None:
         scores = _by_person(people.row_gradients(fitting.beta) @ fitting.factor, people)
-        everyone, seen = (part.data.design.rows.weights.sum() for part in (fitting.likelihood, people))
+        everyone, seen = (
+            part.data.design.rows.weights.sum() for part in (fitting.likelihood, people)
+        )
         meat = scores.T @ scores * (everyone / seen) + np.eye(len(covariance))
         covariance = covariance @ meat @ covariance
     size, axes = np.linalg.eigh(covariance)

@@ -32,7 +32,9 @@ def fit_members(
     if np.mean(rows.y > 0) > 0.95:
         outlines.append(sketch(terms, some, logarithmic=True))
     one_covariate = rows.position.shape[1] == 1
-    design = Design(terms, condensed(rows, outlines[-1]) if one_covariate and some is not rows else some)
+    design = Design(
+        terms, condensed(rows, outlines[-1]) if one_covariate and some is not rows else some
+    )
     repeated = rows.units.max() + 1 < len(rows)
     people = Design(terms, some) if repeated or np.ptp(rows.weights) else None
 
@@ -49,7 +51,7 @@ def fit_members(
     normals = [fit_normal(observe(design, o, plain), o, worth, caution) for o in outlines]
     if box_cox_only:
         family = families.BoxCox(outlines[0].scale.unit)
-        field = [extended(normals[0], family).converge(5).round(search=True)]
+        field = [extended(normals[0], family).round().converge(6, search=True)]
     else:
         field = contest(normals)
 
@@ -75,18 +77,25 @@ def fit_share(rows: Rows, age_warp: Warp | None) -> Member:
     terms = terms_for(some, rows.weights.sum(), age_warp)
     used = _share_rows(rows, terms)
     data = Observations(Design(terms, used), Scale(False), 1.0, used.y, np.full(len(used), 1e12))
-    likelihood = Likelihood(families.Bernoulli(), data, np.sqrt(len(np.unique(some.units)) / len(some)))
+    likelihood = Likelihood(
+        families.Bernoulli(), data, np.sqrt(len(np.unique(some.units)) / len(some))
+    )
     return _member(Fitting(likelihood, np.zeros(likelihood.size)).converge(10), 1.0, None)
 
 
 def _share_rows(rows: Rows, terms: Terms) -> Rows:
     if rows.position.shape[1] > 1 or len(rows) <= EXACT_ROWS:
         return rows.thinned(ADDITIVE_ROWS)
-    level = [np.zeros(1 + sum(len(t.spline.nodes) for t in group)) for group in (terms.location, terms.shape)]
+    level = [
+        np.zeros(1 + sum(len(t.spline.nodes) for t in group))
+        for group in (terms.location, terms.shape)
+    ]
     return condensed(rows, Sketch(terms, Scale(False), *level, 1.0))
 
 
 def _member(fitting: Fitting, weight: float, people: Likelihood | None) -> Member:
     own = fitting.likelihood
     spread = uncertainty(fitting, people)
-    return Member(own.family, own.data.scale, own.terms, own.spans, fitting.averaged, spread, weight)
+    return Member(
+        own.family, own.data.scale, own.terms, own.spans, fitting.averaged, spread, weight
+    )

@@ -42,6 +42,8 @@ class Family(ABC):
     parameters: tuple[Parameter, ...]
     log_prior = 0.0
     """How plausible the family is before any data, beside the normal."""
+    offset = 0.0
+    """Roughly how many SDs its location lies above its mean."""
 
     @abstractmethod
     def log_density(self, t: Floats, theta: Parameters) -> Floats: ...
@@ -56,6 +58,13 @@ class Family(ABC):
     def quadrature(self, theta: Parameters) -> tuple[Floats, Floats]:
         """Points and weights, along the first axis, that give expectations."""
         return self.quantiles(_NODES, theta), _NODE_WEIGHTS
+
+    def _inverted(self, t: Floats, z: Floats, theta: Parameters) -> Floats:
+        """Quantiles read off the distribution function at rising points t, of shape (points, m)."""
+        scores = special.ndtri(np.clip(self.cdf(t, theta), 1e-12, 1 - 1e-12))
+        # Laid end to end, all the columns are inverted by one interpolation.
+        offsets = 20 * np.arange(t.shape[1])
+        return np.interp((z + offsets).T, (scores + offsets).T.ravel(), t.T.ravel()).T
 
 
 def _log_spread(theta: Parameters) -> Floats:
@@ -164,35 +173,6 @@ class BoxCoxT(BoxCox, StudentT):
     log_prior = -0.7
 
 
-class CubeRoot(Normal):
-    """Wilson and Hilferty's form of a shifted gamma: skewed, with a sharp floor or ceiling.
-
-    u = ((1 + c·z)³ − 1)/(3c), which goes on in a straight line once 1 + c·z falls below `EDGE`.
-    """
-
-    name = "cube-root gamma"
-    log_prior = -0.7
-    EDGE = 0.2
-    parameters = (LOCATION, SPREAD, Parameter("skewness", "rarely", sd=0.25, amplitude=0.2))
-
-    @staticmethod
-    def _skew(theta: Parameters) -> Floats:
-        return np.where(theta[2] == 0, 1e-9, theta[2])
-
-    def _straighten(self, u: Floats, theta: Parameters) -> tuple[Floats, Floats]:
-        skew = self._skew(theta)
-        rise = 3 * skew * u
-        kept = np.maximum(rise, self.EDGE**3 - 1)
-        log_root = np.log1p(kept) / 3
-        return (np.expm1(log_root) + (rise - kept) / (3 * self.EDGE**2)) / skew, -2 * log_root
-
-    def _bend(self, standard: Floats, theta: Parameters) -> Floats:
-        skew = self._skew(theta)
-        rise = skew * standard
-        kept = np.maximum(rise, self.EDGE - 1)
-        return (kept * (1 + kept * (1 + kept / 3)) + (rise - kept) * self.EDGE**2) / skew
-
-
 class SinhArcsinh(Normal):
     """Jones and Pewsey's family, set out by its median and its half-width at ±1 SD."""
 
@@ -225,6 +205,58 @@ class SinhArcsinh(Normal):
         return (np.sinh(np.arcsinh(standard) * tail + skew) - median) / half_width
 
 
+class ExGaussian(Family):
+    """A normal plus an exponential: skewed, with a floor that may be as sharp as the data show.
+
+    Its location is the normal's mean. With `side` −1 it is mirrored, and has a ceiling.
+    """
+
+    name = "exponentially modified normal"
+    log_prior = -0.7
+    parameters = (
+        LOCATION,
+        SPREAD,
+        Parameter("log ratio of the parts' SDs", "rarely", mean=0.7, sd=1.0, amplitude=1.0),
+    )
+
+    def __init__(self, side: float) -> None:
+        self.side = side
+        self.offset = -0.8 * side
+
+    def _parts(self, theta: Parameters) -> tuple[Floats, Floats, Floats]:
+        """The normal's mean and SD, and the exponential's mean over that SD."""
+        # Held softly between 0.1 and 20: a floor sharper than that cannot be located.
+        ratio = np.hypot(0.1, 1 / np.hypot(np.exp(-theta[2]), 0.05))
+        sd = spread_of(theta) / np.sqrt(1 + ratio * ratio)
+        return theta[0], sd, ratio
+
+    def _tail(self, t: Floats, theta: Parameters) -> tuple[Floats, Floats, Floats]:
+        mean, sd, ratio = self._parts(theta)
+        u = self.side * (t - mean) / sd
+        return u, special.log_ndtr(u - 1 / ratio) + (0.5 / ratio - u) / ratio, sd * ratio
+
+    def log_density(self, t: Floats, theta: Parameters) -> Floats:
+        _, log_tail, scale = self._tail(t, theta)
+        return log_tail - np.log(scale)
+
+    def cdf(self, t: Floats, theta: Parameters) -> Floats:
+        u, log_tail, _ = self._tail(t, theta)
+        return special.ndtr(self.side * u) - self.side * np.exp(log_tail)
+
+    def _points(self, z: Floats, theta: Parameters) -> Floats:
+        """Rising points that follow both parts' quantiles."""
+        mean, sd, ratio = self._parts(theta)
+        return mean + sd * (z - self.side * ratio * special.log_ndtr(-self.side * z))
+
+    def quantiles(self, z: Floats, theta: Parameters) -> Floats:
+        return self._inverted(self._points(np.linspace(-6, 6, 81)[:, None], theta), z, theta)
+
+    def quadrature(self, theta: Parameters) -> tuple[Floats, Floats]:
+        points = self._points(np.linspace(-3.6, 3.6, 19)[:, None], theta)
+        weights = np.exp(self.log_density(points, theta)) * np.gradient(points, axis=0)
+        return points, weights / weights.sum(axis=0)
+
+
 class Mixture(Family):
     """Two normal groups whose shares and distance change along x, as at puberty."""
 
@@ -253,16 +285,15 @@ class Mixture(Family):
         return np.log(low + high + 1e-300) - LOG_ROOT_TAU
 
     def cdf(self, t: Floats, theta: Parameters) -> Floats:
-        low, high = (share * special.ndtr((t - mean) / sd) for share, mean, sd in self._groups(theta))
+        low, high = (
+            share * special.ndtr((t - mean) / sd) for share, mean, sd in self._groups(theta)
+        )
         return low + high
 
     def quantiles(self, z: Floats, theta: Parameters) -> Floats:
         steps = np.linspace(-6, 6, 41)[:, None]
         t = np.sort(np.vstack([mean + sd * steps for _, mean, sd in self._groups(theta)]), axis=0)
-        scores = special.ndtri(np.clip(self.cdf(t, theta), 1e-12, 1 - 1e-12))
-        # Laid end to end, all the columns are inverted by one interpolation.
-        offsets = 20 * np.arange(t.shape[1])
-        return np.interp((z + offsets).T, (scores + offsets).T.ravel(), t.T.ravel()).T
+        return self._inverted(t, z, theta)
 
     def quadrature(self, theta: Parameters) -> tuple[Floats, Floats]:
         groups = self._groups(theta)

@@ -1,17 +1,18 @@
 """Fit one family: Fisher scoring for its curves, in turn with averaging over their priors."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from centilab.estimators.guide.averaging import Average, Averager
 from centilab.estimators.guide.likelihood import Block, Likelihood
-from centilab.estimators.guide.priors import Catalogue
 from centilab.numerics.arrays import Floats
 
 SETTLED = 0.5
 """A round that moves the coefficients by less than this chi-square has converged."""
+STEPS = 3
+SETBACK = 3.0
+"""A round that loses this much log evidence is undone."""
 HOPELESS = 5.0
 """A family this far behind the best, in log evidence, would get no weight."""
 
@@ -30,8 +31,6 @@ class Fitting:
     beta: Floats
     averages: dict[Block, Average] = field(default_factory=dict)
     caution: Caution = Caution()
-    priors: Mapping[Block, Catalogue] = field(default_factory=dict)
-    """Catalogues that take the place of a term's own."""
     evidence: float = field(default=-np.inf, init=False)
     moved: float = field(default=np.inf, init=False)
 
@@ -62,12 +61,16 @@ class Fitting:
         beta[levels] -= np.linalg.solve(own, self.information[levels] @ (beta - self.beta))
         return beta
 
-    def converge(self, rounds: int, to_beat: float = -np.inf) -> "Fitting":
-        for _ in range(rounds):
-            before = self.score
-            self.round()
-            gain = max(self.score - before, 0)
-            if self.moved < SETTLED or self.score + 3 * gain < to_beat - HOPELESS:
+    def converge(self, rounds: int, to_beat: float = -np.inf, search: bool = False) -> "Fitting":
+        """Rounds until the curves settle, or cannot reach the score to beat."""
+        for count in range(rounds):
+            before = {**vars(self), "averages": dict(self.averages)}
+            gain = -self.score + self.round(search=search and not count).score
+            if gain < -SETBACK:
+                # Near a sharp bound the quadratic picture of the likelihood can mislead.
+                vars(self).update(before)
+                break
+            if self.moved < SETTLED or self.score + 3 * max(gain, 0) < to_beat - HOPELESS:
                 break
         return self
 
@@ -95,11 +98,13 @@ class Fitting:
         before, self.beta = self.beta, self._prior_mean + factor @ white
         self.moved = (self.beta - before) @ self.information @ (self.beta - before)
         occam = sum(self.averages[block].occam for block in likelihood.blocks)
-        self.evidence = height - self._lift @ self.beta - np.linalg.slogdet(precision)[1] / 2 + occam
+        self.evidence = (
+            height - self._lift @ self.beta - np.linalg.slogdet(precision)[1] / 2 + occam
+        )
         return self
 
     def _climb(self, white: Floats, step: Floats) -> tuple[Floats, float]:
-        """Scoring steps on coefficients whose prior is standard normal, halved until they gain."""
+        """Scoring steps on coefficients with a standard normal prior, cut until they gain."""
 
         def height_at(white: Floats) -> float:
             beta = self._prior_mean + self.factor @ white
@@ -132,7 +137,7 @@ class Fitting:
         averager = Averager(
             caution * (self.information[span, span] - explained @ seen[span].T),
             caution * (pull[span] - explained @ (others.T @ pull)),
-            self.priors.get(block, term.priors),
+            term.priors,
             parameter.varies,
             parameter.amplitude * self._unit(index),
         )
@@ -154,7 +159,9 @@ class Fitting:
         columns = [self._levels]
         for block, span in self.likelihood.blocks.items():
             if block != without:
-                own = self.averages[block].factor if block in self.averages else self._opening(block)
+                own = (
+                    self.averages[block].factor if block in self.averages else self._opening(block)
+                )
                 columns.append(np.zeros((self.likelihood.size, own.shape[1])))
                 columns[-1][span] = own
         return np.hstack(columns)
@@ -164,6 +171,3 @@ class Fitting:
         index, term = block
         amplitude = self.likelihood.family.parameters[index].amplitude * self._unit(index)
         return 0.3 * amplitude * np.eye(len(term.spline.nodes))
-
-
-STEPS = 3

@@ -88,7 +88,7 @@ class Likelihood:
         nudged = [v + nudge[:, None, None] for v, nudge in zip(theta, self._nudges, strict=True)]
         logs = self.family.log_density(points, nudged)
         weights = self.data.design.anchor_weights * self.worth
-        scores = np.nan_to_num(logs[1:] - logs[0]) * (np.sqrt(shares * weights) / STEP)
+        scores = (logs[1:] - logs[0]) * (np.sqrt(shares * weights) / STEP)
         local = np.einsum("jqa,kqa->jka", scores, scores)
         bases = [np.broadcast_to(b, (len(weights), b.shape[1])) for b in self._at_anchors]
         matrix = np.empty((self.size, self.size))
@@ -120,4 +120,4 @@ class Likelihood:
         """Each row's weighted derivative by each parameter, by differences: (parameters, rows)."""
         pairs = zip(self.theta(beta), self._nudges, strict=True)
         odds = self._odds([value + nudge[:, None] for value, nudge in pairs])
-        return np.nan_to_num((odds[1:] - odds[0]) * (self._weights / STEP / (1 + odds[0])))
+        return (odds[1:] - odds[0]) * (self._weights / STEP / (1 + odds[0]))

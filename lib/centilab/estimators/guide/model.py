@@ -44,16 +44,17 @@ class Guide:
 
     def values(self, x: Floats, z: Floats) -> Floats:
         """Shape (m, k), for z of shape (k,) or (m, k)."""
-        z = np.broadcast_to(z, (len(x), z.shape[-1]))
-        result = np.empty(z.shape)
+        z = np.atleast_2d(z)
+        result = np.empty((len(x), z.shape[1]))
         for rows in blocks(len(x), len(Z) if x.shape[1] > 1 else 8 * z.shape[1]):
-            position, wanted = self.position(x[rows]), z[rows]
+            position, wanted = self.position(x[rows]), z[rows] if len(z) > 1 else z
             low, high = self._pile_chances(position)
             if any(self.shares):
                 level = (ndtr(wanted) - low) / (1 - low - high)
                 wanted = ndtri(np.clip(level, 1e-15, 1 - 1e-15))
             column = np.clip(np.searchsorted(Z, wanted), 1, len(Z) - 1)
-            at = self._lookup(position)
+            used = np.flatnonzero(np.bincount(column.ravel()))
+            at = self._lookup(position, np.union1d(used - 1, used))
             start, share = at(column - 1), (wanted - Z[column - 1]) / (Z[column] - Z[column - 1])
             result[rows] = self.piles.origin + start + share * (at(column) - start)
             if any(self.shares):
@@ -85,23 +86,26 @@ class Guide:
 
     def _pile_chances(self, position: Floats) -> tuple[Floats, Floats]:
         low, high = (
-            np.minimum(expit(share.theta(position)[0][:, None]), 1 - 1e-6) if share else np.zeros((1, 1))
+            np.minimum(expit(share.theta(position)[0][:, None]), 1 - 1e-6)
+            if share
+            else np.zeros((1, 1))
             for share in self.shares
         )
         return low, (1 - low) * high
 
-    def _table(self, position: Floats) -> Floats:
-        parts = [member.weight * member.quantiles(position, Z) for member in self.members]
+    def _table(self, position: Floats, z: Floats) -> Floats:
+        parts = [member.weight * member.quantiles(position, z) for member in self.members]
         return np.maximum.accumulate(np.sum(parts, axis=0), axis=1)
 
     @cached_property
     def _knot_table(self) -> Floats:
-        return self._table(self.knots[:, None])
+        return self._table(self.knots[:, None], Z)
 
-    def _lookup(self, position: Floats) -> Callable[[Ints], Floats]:
-        """A function from each point's columns of the table, (m, k), to its values there."""
+    def _lookup(self, position: Floats, needed: Ints) -> Callable[[Ints], Floats]:
+        """A function from each point's columns of the table, of those `needed`, to values."""
         if position.shape[1] > 1:
-            table = self._table(position)
+            table = np.zeros((len(position), len(Z)))
+            table[:, needed] = self._table(position, Z[needed])
             return lambda columns: np.take_along_axis(table, columns, axis=1)
         place = np.interp(position, self.knots, np.arange(len(self.knots)))
         left = np.minimum(place.astype(np.intp), len(self.knots) - 2)
@@ -111,7 +115,7 @@ class Guide:
         )
 
     def _invert(self, position: Floats, y: Floats) -> Floats:
-        at, target = self._lookup(position), y[:, None]
+        at, target = self._lookup(position, np.arange(len(Z))), y[:, None]
         left = np.zeros(target.shape, dtype=np.intp)
         for step in 2 ** np.arange(len(Z).bit_length())[::-1]:
             trial = np.minimum(left + step, len(Z) - 2)
@@ -128,7 +132,9 @@ def guide_for(
     _check(smoothness, "smoothness", 0.01, 100)
     _check(age_power, "age_power", 0.1, 2)
     if sample.limits is not None and np.count_nonzero(np.isnan(sample.limits)) < 2:
-        raise ValueError("Nearly every value is below a detection limit, so no curve can be fitted.")
+        raise ValueError(
+            "Nearly every value is below a detection limit, so no curve can be fitted."
+        )
     settings = (smoothness or 1.0, age_power, box_cox_only)
     return sample.remember(("guide", *settings), lambda: _fit(sample, *settings))
 

@@ -29,14 +29,14 @@ class Kernel:
 
 
 LOCATION_KERNELS = (
-    Kernel("matern52", 1.0, 22, 1.5),
+    Kernel("matern52", 1.0, 20, 4.0),
     Kernel("gaussian", 0.32, 11, 1.0),
-    Kernel("gaussian", 0.5, 8, 1.0),
-    Kernel("gaussian", 1.0, 6, 1.0),
-    Kernel("gaussian", 0.2, 15, 1.0),
-    Kernel("gaussian", 0.12, 22, 0.5),
+    Kernel("gaussian", 0.5, 8, 0.8),
+    Kernel("gaussian", 1.0, 6, 1.2),
+    Kernel("gaussian", 0.2, 15, 1.3),
+    Kernel("gaussian", 0.12, 22, 0.4),
     Kernel("matern32", 0.7, 40, 0.5),
-    Kernel("line", 1.0, 1, 1.0),
+    Kernel("line", 1.0, 1, 0.7),
 )
 SHAPE_KERNELS = (
     Kernel("line", 1.0, 1, 1.0),
@@ -44,11 +44,6 @@ SHAPE_KERNELS = (
     Kernel("matern52", 0.4, 10, 1.0),
     Kernel("gaussian", 0.15, 13, 0.5),
 )
-EARLY = [(1.0, 0.5), (0.25, 0.5), (0.06, 0.5), (0.015, 0.4), (0.003, 0.3)]
-LATE = [(0.3, 0.2), (0.05, 0.1)]
-SPURTS = [0.2, 0.35, 0.5, 0.65, 0.8]
-SPURT = (0.16, 0.4, 0.15)
-SHAPE_EARLY = [(0.15, 0.5), (0.015, 0.3)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +58,25 @@ class Catalogue:
 
 def location_warps(nodes: Floats) -> list[tuple[Floats, float]]:
     """Each warp's values at the nodes, with its prior weight."""
-    early = [(_unit(np.log(nodes + offset)), weight) for offset, weight in EARLY]
-    late = [(-np.log(1 - nodes + offset), weight) for offset, weight in LATE]
+    from_birth = _unit(_unit(np.log(nodes + 0.015)) + nodes)
+
+    def levelling(at: float) -> Floats:
+        return _unit(0.15 * nodes - 0.06 * np.logaddexp(0, (at - nodes) / 0.06))
+
+    early = [(np.log(nodes + offset), 0.3) for offset in (0.6, 0.06, 0.015, 0.003)]
+    early += [(from_birth, 0.4), (_unit(np.log(nodes + 0.06)) + nodes, 0.3)]
+    late = [(-np.log(1.3 - nodes), 0.1), (-np.log(1.05 - nodes), 0.03)]
+    plateaus = [(levelling(0.65), 0.15), (levelling(0.8) - 0.5 * np.exp(-nodes / 0.05), 0.12)]
     spurts = [
-        (base + SPURT[1] * erf((nodes - centre) / SPURT[0]), weight * SPURT[2])
-        for base, weight in ((nodes, 1.0), early[2])
-        for centre in SPURTS
+        (base + 0.4 * erf((nodes - centre) / 0.16), weight)
+        for base, weight in ((nodes, 0.12), (from_birth, 0.08))
+        for centre in (0.2, 0.35, 0.5, 0.65, 0.8)
     ]
-    return [(nodes, 1.0), *early, *late, *spurts]
+    return [(nodes, 1.3), *early, *late, *plateaus, *spurts]
 
 
 def shape_warps(nodes: Floats) -> list[tuple[Floats, float]]:
-    return [(nodes, 1.0), *((np.log(nodes + offset), weight) for offset, weight in SHAPE_EARLY)]
+    return [(nodes, 1.0), (np.log(nodes + 0.15), 0.5), (np.log(nodes + 0.015), 0.3)]
 
 
 def catalogue(
@@ -82,7 +84,9 @@ def catalogue(
 ) -> Catalogue:
     """`mass` is the share of the rows at each node: curves are centred and scaled by it."""
     positions = np.array([_unit(values) for values, _ in warps])
-    modes = _GRID.evaluate(positions.ravel(), _eigenfunctions(kernels)).reshape(*positions.shape, -1)
+    modes = _GRID.evaluate(positions.ravel(), _eigenfunctions(kernels)).reshape(
+        *positions.shape, -1
+    )
     modes -= (mass @ modes)[:, None]
     factors = []
     for part in np.split(modes, np.cumsum([kernel.rank for kernel in kernels])[:-1], axis=2):

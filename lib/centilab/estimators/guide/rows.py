@@ -66,7 +66,9 @@ def find_piles(sample: Sample) -> Piles:
         members = sample.y == value
         # Far from every other value, it is a code for 'missing' and not the end of a scale.
         plausible = value == 0 or abs(value - neighbour) <= reach
-        common = members.mean() >= PILE_SHARE and len(np.unique(sample.units[members])) >= PILE_PEOPLE
+        common = (
+            members.mean() >= PILE_SHARE and len(np.unique(sample.units[members])) >= PILE_PEOPLE
+        )
         return bool(plausible and common)
 
     low = sample.limits is None and is_pile(distinct[0], distinct[1])

@@ -31,7 +31,9 @@ class Scale:
 
     def slope(self, y: Floats) -> Floats:
         """dt/dy; 0 where y has no logarithm."""
-        return 1 / (self.unit * (np.where(y > 0, y, np.inf) if self.logarithmic else np.ones_like(y)))
+        return 1 / (
+            self.unit * (np.where(y > 0, y, np.inf) if self.logarithmic else np.ones_like(y))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,9 @@ def condensed(rows: Rows, outline: Sketch) -> Rows:
     Rows merge when they share a narrow strip of x and a narrow range of residual.
     """
     residual = outline.residuals(rows)
-    fine = np.quantile(residual[:: len(rows) // 50_000 + 1], 1 / (1 + np.exp(np.arange(-7, 7.1, 0.28))))
+    fine = np.quantile(
+        residual[:: len(rows) // 50_000 + 1], 1 / (1 + np.exp(np.arange(-7, 7.1, 0.28)))
+    )
     far = np.geomspace(3, 100, 10)
     edges = np.unique(np.concatenate([fine, far, -far]))
     cell = np.searchsorted(edges, residual) * 2 + rows.censored
@@ -83,25 +87,33 @@ def condensed(rows: Rows, outline: Sketch) -> Rows:
         cell += strips(outline.terms.location[0], rows.position) * 2 * (len(edges) + 1)
     weights = np.bincount(cell, rows.weights)
     used = np.flatnonzero(weights)
-    position, y = (np.bincount(cell, rows.weights * v)[used] / weights[used] for v in (rows.position[:, 0], rows.y))
+    position, y = (
+        np.bincount(cell, rows.weights * v)[used] / weights[used]
+        for v in (rows.position[:, 0], rows.y)
+    )
     return Rows(position[:, None], y, weights[used], used % 2 == 1, np.arange(len(used)))
 
 
-def _backfit(terms: tuple[Term, ...], position: Floats, values: Floats, shortest: int) -> tuple[Floats, Floats]:
+def _backfit(
+    terms: tuple[Term, ...], position: Floats, values: Floats, shortest: int
+) -> tuple[Floats, Floats]:
     """The coefficients of an additive fit by medians, and its residuals."""
     level = np.median(values)
     parts = [np.zeros(len(term.spline.nodes)) for term in terms]
     fitted = np.zeros((len(terms), len(values)))
     for _ in range(1 if len(terms) == 1 else 6):
         for index, term in enumerate(terms):
-            column, partial = position[:, term.covariate], values - level - fitted.sum(axis=0) + fitted[index]
+            column, partial = (
+                position[:, term.covariate],
+                values - level - fitted.sum(axis=0) + fitted[index],
+            )
             parts[index] = np.interp(term.spline.nodes, *_run_medians(column, partial, shortest))
             fitted[index] = term.spline.evaluate(column, parts[index][:, None])[:, 0]
     return np.concatenate([[level], *parts]), values - level - fitted.sum(axis=0)
 
 
 def _run_medians(position: Floats, values: Floats, shortest: int) -> tuple[Floats, Floats]:
-    """The median x and value of runs of rows, which are short at the ends, where curves are steep."""
+    """The median x and value of runs of rows; short runs at the ends, where curves are steep."""
     n = len(values)
     edges, length = [0], float(shortest)
     while edges[-1] + 1.5 * int(length) <= n / 2:

@@ -11,23 +11,40 @@ from centilab.estimators.guide.likelihood import Likelihood
 from centilab.numerics.arrays import Floats
 
 STRETCHES = 24
-SIGN = 1.5
 
 
-def mixture_starts(normal: Fitting) -> Iterator[Fitting]:
-    """Nothing, unless the residuals of a normal fit look split somewhere along x."""
+def split_sign(normal: Fitting) -> float:
+    """How clearly the residuals of a normal fit fall into two groups somewhere, in SEs."""
+    return _most_split(*_residuals(normal)[2:])[1]
+
+
+def skewness(normal: Fitting) -> float:
+    _, _, residual, weights = _residuals(normal)
+    return float(weights @ residual**3 / weights.sum())
+
+
+def _residuals(normal: Fitting) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each row's mean, SD, standardised residual and weight; gross errors weigh nothing."""
     data = normal.likelihood.data
     theta = normal.likelihood.theta(normal.beta)
     mean, sd = (np.broadcast_to(value, data.t.shape) for value in (theta[0], spread_of(theta)))
-    weights = data.design.rows.weights * normal.likelihood.worth
-    residual = (data.t - mean) / sd
-    centre, sign = _most_split(residual, weights * (np.abs(residual) < 4))
-    if not sign > SIGN:
-        return
+    residual = np.clip((data.t - mean) / sd, -4, 4)
+    return (
+        mean,
+        sd,
+        residual,
+        data.design.rows.weights * normal.likelihood.worth * (np.abs(residual) < 4),
+    )
+
+
+def mixture_starts(normal: Fitting) -> Iterator[Fitting]:
+    data = normal.likelihood.data
+    mean, sd, residual, weights = _residuals(normal)
+    centre, _ = _most_split(residual, weights)
     distance = 1.75 * sd[centre]
     # Either people cross from one group to the other along x, or two groups run side by side.
     crossing = np.clip(0.5 + (mean - mean[centre]) / distance, 0.03, 0.97)
-    skew = np.average(np.clip(residual, -4, 4) ** 3, weights=weights)
+    skew = skewness(normal)
     steady = np.full(len(sd), 0.5 - 0.5 * skew / np.hypot(2, skew))
     for share, gap in ((crossing, np.full(len(sd), distance)), (steady, 1.7 * sd)):
         within = np.maximum(sd**2 - share * (1 - share) * gap**2, 0.25 * sd**2)
@@ -41,8 +58,12 @@ def mixture_starts(normal: Fitting) -> Iterator[Fitting]:
 def _most_split(residual: Floats, weights: Floats) -> tuple[int, float]:
     """The row around which kurtosis − skewness² is lowest, and by how many SEs it is under 3."""
     cumulative = np.cumsum(weights * residual ** np.arange(5)[:, None], axis=1)
-    marks = np.searchsorted(cumulative[0], np.linspace(0, 1 - 1e-9, STRETCHES + 1) * cumulative[0, -1])
-    first, last = np.array([(i, i + w) for w in (4, 8, STRETCHES) for i in range(STRETCHES + 1 - w)]).T
+    marks = np.searchsorted(
+        cumulative[0], np.linspace(0, 1 - 1e-9, STRETCHES + 1) * cumulative[0, -1]
+    )
+    first, last = np.array(
+        [(i, i + w) for w in (4, 8, STRETCHES) for i in range(STRETCHES + 1 - w)]
+    ).T
     sums = cumulative[:, marks[last]] - cumulative[:, marks[first]]
     m1, m2, m3, m4 = sums[1:] / sums[0]
     variance = m2 - m1**2

@@ -1,0 +1,115 @@
+"""The guide's fast mathematics against slow, obvious versions."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp, ndtr
+
+from centilab.estimators.guide import averaging, ensemble, families, priors
+from centilab.estimators.guide.axes import axis_of
+from centilab.estimators.guide.design import Design, terms_for
+from centilab.estimators.guide.likelihood import Likelihood, observe
+from centilab.estimators.guide.model import guide_for
+from centilab.estimators.guide.rows import Piles, rows_of
+from centilab.estimators.guide.sketch import sketch
+from centilab.estimators.sample import make_sample
+
+SHAPES = [
+    (families.Normal(), []),
+    (families.StudentT(), [1.2]),
+    (families.BoxCox(0.2), [-2.0]),
+    (families.BoxCoxT(0.2), [0.7, 2.0]),
+    (families.ExGaussian(1), [2.0]),
+    (families.ExGaussian(-1), [0.3]),
+    (families.SinhArcsinh(), [-0.6, 0.2]),
+    (families.Mixture(), [5.0, -1.0, 0.3]),
+]
+every_family = pytest.mark.parametrize(("family", "shape"), SHAPES, ids=[f.name for f, _ in SHAPES])
+
+
+@every_family
+def test_density_distribution_and_quantiles_agree(family, shape):
+    theta = [np.array([value]) for value in (0.5, 0.3, *shape)]
+    z = np.linspace(-3, 3, 25)[:, None]
+    t = family.quantiles(z, theta)
+    np.testing.assert_allclose(family.cdf(t, theta), ndtr(z), atol=2e-3)
+    slope = (family.cdf(t + 1e-6, theta) - family.cdf(t - 1e-6, theta)) / 2e-6
+    np.testing.assert_allclose(np.exp(family.log_density(t, theta)), slope, rtol=1e-4)
+
+
+def test_box_cox_is_coles_lms_formula():
+    power, median, cv, z = -1.5, 17.0, 0.12, np.linspace(-3, 3, 7)[:, None]
+    theta = [np.array([value]) for value in (np.log(median), np.log(cv), power)]
+    expected = median * (1 + power * cv * z) ** (1 / power)
+    np.testing.assert_allclose(np.exp(families.BoxCox(1.0).quantiles(z, theta)), expected)
+
+
+@every_family
+def test_gradient_is_the_slope_of_the_likelihood(family, shape):
+    rng = np.random.default_rng(0)
+    x, y = rng.random(80), rng.normal(3, 1, 80)
+    sample = make_sample(x, np.maximum(y, 2), below_limit=y < 2, weights=rng.uniform(1, 3, 80))
+    rows = rows_of(sample, sample.x, Piles())
+    terms = terms_for(rows, 80, None)
+    outline = sketch(terms, rows, logarithmic=False)
+    likelihood = Likelihood(family, observe(Design(terms, rows), outline, outline), 1.0)
+    beta, direction = rng.normal(0, 0.01, (2, likelihood.size))
+    beta[[span.start for span in likelihood.spans[2:]]] = shape
+    slope = (
+        likelihood.value(beta + 1e-3 * direction) - likelihood.value(beta - 1e-3 * direction)
+    ) / 2e-3
+    assert likelihood.gradient(beta) @ direction == pytest.approx(slope, rel=1e-3, abs=1e-4)
+
+
+def test_averaging_over_priors_matches_one_gaussian_process_at_a_time():
+    rng = np.random.default_rng(0)
+    nodes = np.linspace(0, 1, 16)
+    y, noise = np.sin(4 * nodes) / 2 + rng.normal(0, 0.2, 16), 0.04 * np.eye(16)
+    catalogue = priors.catalogue(
+        priors.shape_warps(nodes), priors.SHAPE_KERNELS, np.full(16, 1 / 16)
+    )
+    variances, log_priors = averaging.amplitudes("gently", 1.0)
+
+    scores = [np.log(averaging.FLAT["gently"]) + stats.multivariate_normal(cov=noise).logpdf(y)]
+    means = [np.zeros(16)]
+    for factors, row in zip(catalogue.factors, catalogue.log_priors, strict=True):
+        for factor, log_prior in zip(factors, row, strict=True):
+            for variance, log_chance in zip(variances, log_priors, strict=True):
+                prior = variance * factor @ factor.T
+                evidence = stats.multivariate_normal(cov=prior + noise).logpdf(y)
+                scores.append(log_prior + log_chance + evidence)
+                means.append(prior @ np.linalg.solve(prior + noise, y))
+
+    averager = averaging.Averager(np.linalg.inv(noise), y / 0.04, catalogue, "gently", 1.0)
+    average = averager.average(np.ones(catalogue.log_priors.shape, dtype=bool))
+    np.testing.assert_allclose(average.mean, np.exp(scores - logsumexp(scores)) @ means, atol=1e-9)
+
+
+def test_condensed_rows_give_the_fit_of_all_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 12_000)
+    y = (5 + 4 * np.sqrt(x)) * np.exp(rng.normal(0, 0.1 + x / 100))
+    at, z = np.linspace(0.05, 10, 40)[:, None], np.array([-2.0, 0, 2])
+    condensed = guide_for(make_sample(x, y), None, None).values(at, z)
+    monkeypatch.setattr(ensemble, "EXACT_ROWS", len(x))
+    exact = guide_for(make_sample(x, y), None, None).values(at, z)
+    assert np.abs(np.log(condensed / exact) / (0.1 + at / 100)).max() < 0.03
+
+
+def test_the_table_gives_the_members_own_quantiles_and_inverts_them():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 10, 400)
+    sample = make_sample(x, np.log1p(x) + rng.gamma(3, 0.1, 400))
+    guide, z = guide_for(sample, None, None), np.array([-1.7, 0.1, 2.2])
+    direct = sum(m.weight * m.quantiles(guide.position(sample.x), z) for m in guide.members)
+    np.testing.assert_allclose(guide.values(sample.x, z), direct, atol=1e-3)
+    np.testing.assert_allclose(
+        guide.values(sample.x, guide.scores(sample)[:, None])[:, 0], sample.y
+    )
+
+
+def test_a_far_off_x_leaves_most_of_the_axis_to_the_rest():
+    ages = np.linspace(0, 18, 100)
+    axis = axis_of(np.append(ages, 999))
+    assert np.ptp(axis.to_position(ages)) > 0.7
+    np.testing.assert_allclose(axis.to_x(axis.to_position(ages)), ages, atol=1e-9)

@@ -1,0 +1,197 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from centilab import fit_curves
+from centilab.estimators.guide import ensemble, model
+from centilab.estimators.sample import make_sample
+from centilab.reference.centile_sets import UK_WHO
+from centilab.reference.fitted import fit_sample
+
+LEVELS = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
+Z = stats.norm.ppf(LEVELS)
+AGES = np.linspace(0.5, 17.5, 30)
+both_methods = pytest.mark.parametrize("method", ["guided", "lms"])
+
+
+def height(age, z):
+    return (55 + 28 * np.sqrt(age)) * (1 + 0.04 * z)
+
+
+def children(n, seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.uniform(0, 18, n), rng.standard_normal(n)
+
+
+def error_in_sds(curves, measure=height):
+    truth = measure(AGES[:, None], Z)
+    spread = (truth[:, 3] - truth[:, 1])[:, None] / 1.349
+    return np.sqrt(
+        np.mean(((curves.quantiles(AGES, LEVELS, extrapolate=True) - truth) / spread) ** 2)
+    )
+
+
+def test_on_steep_growth_it_is_close_to_the_truth_and_far_closer_than_plain_cells():
+    age, z = children(1000)
+    guided = fit_curves(age, height(age, z))
+    assert guided.model.automatic and guided.model.strength < 0.2
+    assert error_in_sds(guided) < 0.12
+    assert error_in_sds(fit_curves(age, height(age, z), "quantization")) > 2 * error_in_sds(guided)
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda age, z: (3 + 12 * np.exp(-age / 0.4)) * np.exp(0.3 * z),
+        lambda age, z: np.sin(age / 3) + stats.t.ppf(stats.norm.cdf(z), 4),
+        lambda age, z: -age / 4 - stats.gamma.ppf(stats.norm.sf(z), 1.5),
+    ],
+    ids=["fast early change", "heavy tails", "sharp ceiling"],
+)
+def test_it_follows_shapes_that_plain_lms_cannot(measure):
+    age, z = children(2000)
+    assert error_in_sds(fit_curves(age, measure(age, z)), measure) < 0.13
+
+
+def test_it_follows_a_distribution_that_splits_in_two():
+    age, z = children(2000)
+    grown = np.random.default_rng(1).random(2000) < stats.logistic.cdf(age, 11, 1.2)
+    quartiles = fit_curves(age, z + 8 * grown).quantiles([11], [0.25, 0.75])[0]
+    np.testing.assert_allclose(quartiles, [0, 8], atol=0.4)
+
+
+def test_the_correction_mends_what_no_family_fits():
+    age, z = children(6000)
+    y = age + 0.5 * z + 4 * np.random.default_rng(1).integers(4, size=6000)
+    curves = fit_curves(age, y)
+    assert curves.model.strength > 0.8
+    below = np.mean(y[:, None] < curves.quantiles(age, [0.1, 0.4, 0.6, 0.9]), axis=0)
+    np.testing.assert_allclose(below, [0.1, 0.4, 0.6, 0.9], atol=0.025)
+
+
+def test_moving_n_or_b_turns_to_manual_and_never_refits_the_guide(monkeypatch):
+    age, z = children(600)
+    sample = make_sample(age, height(age, z))
+    fits = [fit_sample(sample)]
+    monkeypatch.delattr(model, "fit_members")
+    fits += [
+        fit_sample(sample, **o)
+        for o in ({"n_grids": 5}, {"n_cells": 20}, {"n_cells": 20, "n_grids": 5})
+    ]
+    assert [(fit.model.automatic, fit.model.strength) for fit in fits[1:]] == [(False, 1)] * 3
+    values = np.array([fit.quantiles(AGES, LEVELS) for fit in fits])
+    assert np.abs(np.diff(values, axis=0)).max(axis=(1, 2)).min() > 0.3
+
+
+def test_smoothness_and_the_age_transform_can_be_overridden():
+    age, z = children(500)
+    sample = make_sample(age, 10 + np.sin(age) + z)
+
+    def median(**options):
+        return fit_sample(sample, **options).quantiles(np.linspace(1, 17, 200), 0.5)[:, 0]
+
+    bends = [np.abs(np.diff(median(smoothness=s), 2)).sum() for s in (100, None, 0.01)]
+    assert bends[0] < 0.7 * bends[1] < 0.5 * bends[2]
+    assert np.abs(median(age_power=0.2) - median()).max() > 0.05
+    with pytest.raises(ValueError, match="smoothness must be"):
+        median(smoothness=0)
+
+
+def test_lms_curves_are_exactly_its_l_m_and_s():
+    age, z = children(3000)
+    curves = fit_curves(age, (15 + age / 3) * (1 - 1.5 * 0.1 * z) ** (-1 / 1.5), "lms")
+    power, median, cv = curves.model.lms(AGES[:, None]).T[:, :, None]
+    np.testing.assert_allclose(
+        curves.quantiles(AGES, LEVELS), median * (1 + power * cv * Z) ** (1 / power)
+    )
+    assert np.abs(power + 1.5).max() < 0.5 and np.abs(cv - 0.1).max() < 0.01
+
+
+@pytest.mark.parametrize("n", [1500, 6000])
+def test_several_covariates_get_an_additive_guide(n, monkeypatch):
+    monkeypatch.setattr(ensemble, "EXACT_ROWS", 1500)
+    rng = np.random.default_rng(0)
+    x = rng.uniform([20, 150], [80, 195], (n, 2))
+
+    def lung(x, z):
+        return np.exp(2.2 * np.log(x[:, 1:] / 100) - ((x[:, :1] - 25) / 80) ** 2 + 0.12 * z)
+
+    curves = fit_curves(x, lung(x, rng.standard_normal((n, 1)))[:, 0])
+    error = np.log(curves.quantiles(x[:200], LEVELS) / lung(x[:200], Z)) / 0.12
+    assert np.sqrt(np.mean(error**2)) < 4 / np.sqrt(n)
+
+
+def test_repeated_rows_do_not_pass_for_independent_evidence():
+    age, z = children(150)
+    y, copies = height(age, z), np.repeat(np.arange(150), 12)
+    once = fit_curves(age, y)
+    repeated = fit_curves(age[copies], y[copies], subjects=copies)
+    assert np.abs(repeated.quantiles(AGES, LEVELS) / once.quantiles(AGES, LEVELS) - 1).max() < 0.005
+    assert error_in_sds(fit_curves(age[copies], y[copies])) > 1.5 * error_in_sds(repeated)
+    widths = [np.subtract(*curves.bands(AGES, 0.5)).mean() for curves in (once, repeated)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.25)
+
+
+@both_methods
+@pytest.mark.parametrize("seed", range(3))
+def test_nine_centiles_do_not_cross_at_32_rows(method, seed):
+    age, z = children(32, seed)
+    curves = fit_curves(age, np.exp(age / 10 + z), method)
+    values = curves.quantiles(np.linspace(age.min(), age.max(), 100), UK_WHO.array)
+    assert np.all(np.diff(values) > 0) and values.min() >= 0
+
+
+@both_methods
+@pytest.mark.parametrize("floor", [0.0, 0.5])
+def test_many_values_at_zero_or_at_a_limit(method, floor):
+    age, z = children(2000)
+    y = floor + np.exp(z / 2) * (np.random.default_rng(1).random(2000) < 0.6)
+    curves = fit_curves(age, y, method)
+    values = curves.quantiles(AGES, [0.03, 0.25, 0.7, 0.97])
+    assert np.all(values[:, :2] == floor)
+    expected = floor + np.exp(stats.norm.ppf([0.5, 0.95]) / 2)
+    np.testing.assert_allclose(values[:, 2:] / expected, 1, atol=0.12)
+    assert curves.centile(9, floor) == pytest.approx(20, abs=2.5)
+
+
+@both_methods
+def test_values_below_a_detection_limit_inform_the_curves(method):
+    age, z = children(2000)
+    y = np.exp(age / 15 + z / 2)
+    curves = fit_curves(age, np.maximum(y, 1.2), method, below_limit=y < 1.2)
+    assert error_in_sds(curves, lambda age, z: np.exp(age / 15 + z / 2)) < 0.15
+    assert curves.under_limit(curves.quantiles([1], [0.03, 0.97])).tolist() == [[True, False]]
+
+
+@both_methods
+def test_zero_and_negative_values_fit(method):
+    age, z = children(800)
+    curves = fit_curves(age, np.round(age / 3 - 3 + z, 1), method)
+    assert error_in_sds(curves, lambda age, z: age / 3 - 3 + z) < 0.15
+
+
+def test_counts_near_zero_score_their_mid_centiles():
+    age, _ = children(3000)
+    curves = fit_curves(age, np.random.default_rng(1).poisson(1.5, 3000))
+    counts = np.arange(5)
+    expected = 100 * (stats.poisson.cdf(counts, 1.5) - stats.poisson.pmf(counts, 1.5) / 2)
+    np.testing.assert_allclose(curves.centile(9, counts), expected, atol=3)
+
+
+@both_methods
+@pytest.mark.parametrize(
+    "slip", [lambda y: 999, lambda y: -99, lambda y: 0, lambda y: 10 * y, lambda y: y / 10]
+)
+def test_a_few_gross_errors_do_not_bend_the_curves(method, slip):
+    age, z = children(600)
+    y = height(age, z)
+    clean = fit_curves(age[12:], y[12:], method).quantiles(AGES, LEVELS)
+    y[:12] = slip(y[:12])
+    assert np.abs(fit_curves(age, y, method).quantiles(AGES, LEVELS) / clean - 1).max() < 0.2 * 0.04
+
+
+def test_a_few_ages_coded_999_do_not_bend_the_curves():
+    age, z = children(1000)
+    y = height(age, z)
+    age[:4] = 999
+    assert error_in_sds(fit_curves(age, y)) < 0.15
