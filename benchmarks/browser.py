@@ -106,3 +106,10 @@ def drag(page: Page, label: str, stop: float) -> None:
     page.mouse.move(track["x"] + stop * track["width"], height)
     page.wait_for_timeout(100)
     page.mouse.up()
+
+
+def go_to(page: Page, name: str) -> None:
+    """Open another page from the navigation, in the same session."""
+    page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
+    page.get_by_role("heading", name=name, level=1).wait_for()
+    settle(page)

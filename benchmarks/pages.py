@@ -22,6 +22,7 @@ from benchmarks.browser import (
     Server,
     chromium,
     drag,
+    go_to,
     serving,
     settle,
     slider_named,
@@ -121,9 +122,7 @@ def page_times(browser: Browser, server: Server, n: int) -> dict[str, float]:
     with closing(visit(browser, server, n=n)) as page:
         times = {"Curves": time.perf_counter() - start}
         for name in PAGES:
-            page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
-            page.wait_for_url(f"**/{name.lower()}*")
-            settle(page)
+            go_to(page, name)
             times[name] = page.evaluate("window.calmSince - window.released") / 1000
     return times
 
@@ -143,9 +142,7 @@ def peak_megabytes(browser: Browser, n: int) -> float:
             for label in _live_sliders(page):
                 move(page, label, STOPS[0])
             for name in PAGES:
-                page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
-                page.wait_for_url(f"**/{name.lower()}*")
-                settle(page)
+                go_to(page, name)
         done.set()
         watcher.join()
     return max(sizes) / 1e6

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.browser import drag
+from benchmarks.browser import drag, go_to
 
 PLOT = "document.querySelector('.js-plotly-plot')"
 DEMO = "/?model=cubic&n=5000&method=quantization"
@@ -33,12 +33,6 @@ def zoom_in(page):
     page.wait_for_function(f"!{PLOT}._fullLayout.xaxis.autorange")
 
 
-def go(page, name, settle):
-    page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
-    page.get_by_role("heading", name=name, level=1).wait_for()
-    settle(page)
-
-
 def test_a_move_keeps_the_zoom_and_does_not_send_the_points_again(visit, settle):
     page = visit(DEMO)
     received = []
@@ -63,8 +57,8 @@ def test_a_move_keeps_the_zoom_and_does_not_send_the_points_again(visit, settle)
     settle(page)
     assert 0 < sum(map(len, received)) < 5000 * 2 * 8 * 2
 
-    go(page, "Score", settle)
-    go(page, "Curves", settle)
+    go_to(page, "Score")
+    go_to(page, "Curves")
     assert painted_pixels(page) > 1000
 
 
@@ -72,7 +66,7 @@ def test_another_group_resets_the_zoom_and_the_table_downloads(visit, settle):
     page = visit("/data")
     page.get_by_role("radio", name="Examples").click()
     settle(page)
-    go(page, "Curves", settle)
+    go_to(page, "Curves")
     whole = x_range(page)
     zoom_in(page)
     page.get_by_role("combobox", name="Sex").click()

@@ -7,6 +7,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from app import SECTIONS
+from benchmarks.browser import go_to
 
 PAGES = [name.title() for icons in SECTIONS.values() for name in icons]
 IMAGE = "age ![](/planted.png) **b** :red[r] $x$ www.planted.localhost :smile:"
@@ -22,14 +23,6 @@ def upload(page, settle, table, name):
     settle(page)
 
 
-def tour(page, settle, names):
-    for name in names:
-        page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
-        page.get_by_role("heading", name=name, level=1).wait_for()
-        settle(page)
-        yield name
-
-
 def children(x_name, y_name, seed):
     rng = np.random.default_rng(seed)
     age = rng.uniform(2, 18, 300).round(2)
@@ -41,7 +34,8 @@ def test_odd_names_stay_text_on_every_page(visit, settle):
     page.on("request", lambda request: requested.append(request.url))
     table = children(IMAGE, TAGS, 0).assign(**{GROUP: LABELS * 150})
     upload(page, settle, table, "![](planted.png) *a*.csv")
-    for name in tour(page, settle, PAGES):
+    for name in PAGES:
+        go_to(page, name)
         planted = page.locator("[src*=planted], [*|href*=planted]")
         assert not planted.evaluate_all("(found) => found.map((each) => each.outerHTML)"), name
         assert not page.get_by_text("Something went wrong").count(), name
@@ -56,11 +50,13 @@ def test_odd_names_stay_text_on_every_page(visit, settle):
 def test_two_visitors_never_see_each_others_data(visit, settle):
     first, second = visit("/data"), visit("/data")
     upload(first, settle, children("age", "height_alder", 1), "same.csv")
-    for name in tour(second, settle, ["Curves", "Data"]):
+    for name in ["Curves", "Data"]:
+        go_to(second, name)
         assert "alder" not in second.content().lower(), name
     upload(second, settle, children("age", "height_birch", 2), "same.csv")
     for page, own, other in ((first, "alder", "birch"), (second, "birch", "alder")):
-        for name in tour(page, settle, ["Curves", "Data"]):
+        for name in ["Curves", "Data"]:
+            go_to(page, name)
             content = page.content().lower()
             assert own in content and other not in content and own not in page.url, name
 
