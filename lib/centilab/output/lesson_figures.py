@@ -27,7 +27,9 @@ def wide_and_narrow(main: Figure, *beside: Figure) -> Figure:
     layout["xaxis"]["domain"] = [0, 0.58]
     heights = [[0, 1]] if len(beside) == 1 else [[0.55, 1], [0, 0.42]]
     for number, height in enumerate(heights, start=2):
-        layout[f"xaxis{number}"]["domain"], layout[f"yaxis{number}"]["domain"] = [0.69, 1], height
+        # These axes rescale at every move, and fitting margins to them costs a second redraw.
+        layout[f"xaxis{number}"] |= {"domain": [0.69, 1], "automargin": False}
+        layout[f"yaxis{number}"] |= {"domain": height, "automargin": False}
     return figure | {"layout": layout}
 
 
