@@ -1,11 +1,10 @@
-"""The papers' estimators: the cost of a slider move, memory, and speed against their peers.
+"""The papers' estimators: the cost of a slider move, and speed against their peers.
 
 The comparison with quantreg needs `Rscript` on PATH.
 """
 
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -25,7 +24,6 @@ from centilab.reference.centile_sets import DEFAULT
 from centilab.reference.fitted import fit_sample
 
 POINTS = np.linspace(-2.99, 2.99, 200)[:, None]
-METHODS = ("quantization", "bagged_nn", "knn", "local_linear")
 BANDWIDTH = 0.3
 LPRQ_POINTS = 50
 LPRQ = """
@@ -34,16 +32,6 @@ a <- commandArgs(TRUE); d <- read.csv(a[1], header = FALSE)
 run <- function() lprq(d[[1]], d[[2]], h = as.numeric(a[2]), tau = 0.5, m = as.integer(a[3]))
 fit <- run()
 cat(median(replicate(5, system.time(run())[["elapsed"]])), format(fit$fv, digits = 12))
-"""
-MEMORY = """
-import resource, sys, numpy as np, centilab
-rng = np.random.default_rng(0)
-x = rng.uniform(-3, 3, 1_000_000)
-y, weights, at = x**3 / 5 + rng.normal(size=len(x)), rng.uniform(1, 3, len(x)), x[:200]
-centilab.fit_curves(x, y, method=sys.argv[1], weights=weights).quantiles(at, [0.03, 0.5, 0.97])
-centilab.bagged_nn(x, y, weights=weights).predict(at)
-megabyte = 2**20 if sys.platform == "darwin" else 2**10
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / megabyte)
 """
 
 Row = tuple[object, ...]
@@ -73,18 +61,6 @@ def moves() -> Iterator[Row]:
     for name, move in sliders.items():
         small, large = (milliseconds(move, sample) for sample in samples)
         yield name, small, large, large / small
-
-
-def automatic_fits() -> Iterator[Row]:
-    def fit(method: str, x: Floats, y: Floats) -> Floats:
-        if method == "mean":
-            return fit_mean(make_sample(x, y)).predict(x[:200])
-        return centilab.fit_curves(x, y, method=method).quantiles(x[:200], DEFAULT.levels)
-
-    for dimension in (1, 2, 5):
-        data = [Simulation(n=n, dimension=dimension).draw() for n in (1000, 100_000, 1_000_000)]
-        for method in ("mean", *METHODS):
-            yield method, dimension, *(seconds(partial(fit, method, *xy), 3, 1) for xy in data)
 
 
 def against_scikit_learn() -> Iterator[Row]:
@@ -127,18 +103,11 @@ def against_lprq() -> Iterator[Row]:
         )
 
 
-def peak_memory() -> Iterator[Row]:
-    for method in METHODS:
-        yield method, float(output(sys.executable, "-c", MEMORY, method))
-
-
 def output(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def main() -> None:
-    # First, while this process is small: a child's peak counts the memory that it inherits.
-    print_table("Peak memory, 1,000,000 weighted rows", ["Method", "MB"], peak_memory())
     print_table(
         "Recompute after a slider move (N = 45, B = 50, k_n = 40; 8 curves at 200 points)",
         ["Slider", "ms, n = 1,000", "ms, n = 1,000,000", "Ratio"],
@@ -157,11 +126,6 @@ def main() -> None:
         )
     else:
         print("\nRscript is not on PATH, so quantreg::lprq is left out.")
-    print_table(
-        "A whole automatic fit, and 200 points from it, in seconds",
-        ["Method", "Covariates", "n = 1,000", "n = 100,000", "n = 1,000,000"],
-        automatic_fits(),
-    )
 
 
 if __name__ == "__main__":

@@ -4,10 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from centilab.analysis.scoring import score_table
+    from centilab.data.lms_tables import read_lms_table
     from centilab.data.reading import read_table
     from centilab.estimators.bagged_mean import bagged_nn
     from centilab.reference.curves import Curves
     from centilab.reference.fitted import fit_curves
+    from centilab.reference.published import published_reference
     from centilab.reference.reference import Reference
     from centilab.reference.saving import load_reference, save_reference
 
@@ -18,8 +21,11 @@ _HOMES = {
     "bagged_nn": "estimators.bagged_mean",
     "fit_curves": "reference.fitted",
     "load_reference": "reference.saving",
+    "published_reference": "reference.published",
+    "read_lms_table": "data.lms_tables",
     "read_table": "data.reading",
     "save_reference": "reference.saving",
+    "score_table": "analysis.scoring",
 }
 
 __all__ = [
@@ -28,8 +34,11 @@ __all__ = [
     "bagged_nn",
     "fit_curves",
     "load_reference",
+    "published_reference",
+    "read_lms_table",
     "read_table",
     "save_reference",
+    "score_table",
 ]
 
 

@@ -1,0 +1,14 @@
+"""`python -m benchmarks` runs every benchmark, each in a process of its own, and prints Markdown."""
+
+import subprocess
+import sys
+
+MODULES = (
+    *("accuracy", "coverage", "claims"),
+    *("estimators", "features", "reading", "scoring", "exports", "pages", "classroom"),
+)
+
+failed = [
+    m for m in MODULES if subprocess.run([sys.executable, "-m", f"benchmarks.{m}"]).returncode
+]
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

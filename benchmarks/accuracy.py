@@ -1,0 +1,130 @@
+"""Error and speed beside the peers, on the populations of `populations.py`.
+
+    python -m benchmarks.accuracy [errors] [speed]
+
+Needs `Rscript` with gamlss, qgam and quantreg on PATH. The peers' errors take half an hour, so they are kept
+in `peer_errors.json` beside this file; delete it to compute them again. Times are never kept.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import gmean
+
+import centilab
+from benchmarks.populations import LEVELS, POPULATIONS
+from benchmarks.timing import print_table, seconds
+from centilab.numerics.arrays import Floats
+
+HERE = Path(__file__).parent
+KEPT = HERE / "peer_errors.json"
+SAMPLES = [(300, 1), (300, 2), (300, 3), (1000, 4), (1000, 5), (1000, 6), (5000, 7)]
+PEERS = ("gamlss", "gamlss on √x", "qgam")
+TIMED = ("gamlss", "qgam", "quantreg", "quantile-forest", "scikit-learn")
+
+
+def run_peer(peer: str, x: Floats, y: Floats, grid: Floats) -> tuple[Floats, float]:
+    """The peer's centiles at the grid and its seconds of fitting; NaN if it gave up."""
+    if peer.endswith("√x"):
+        x, grid = np.sqrt(x), np.sqrt(grid)
+    with tempfile.TemporaryDirectory() as folder:
+        rows, at, out = (Path(folder, f"{name}.csv") for name in ("rows", "grid", "out"))
+        np.savetxt(rows, np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
+        np.savetxt(at, grid, header="x", comments="")
+        command = ["Rscript", HERE / "peers.R", peer.split()[0], rows, at, out, *map(str, LEVELS)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            print(done.stderr, file=sys.stderr)
+            return np.full((len(grid), len(LEVELS)), np.nan), np.nan
+        return np.genfromtxt(out, delimiter=","), float(done.stdout.split()[-1])
+
+
+def draw(name: str, n: int, seed: int) -> tuple[Floats, Floats]:
+    return POPULATIONS[name].draw(n, 100 * list(POPULATIONS).index(name) + seed)
+
+
+def peer_error(peer: str, name: str, n: int, seed: int) -> float:
+    kept = json.loads(KEPT.read_text()) if KEPT.exists() else {}
+    key, population = f"{peer}, {name}, n = {n}, seed {seed}", POPULATIONS[name]
+    if key not in kept:
+        kept[key] = population.error(run_peer(peer, *draw(name, n, seed), population.grid)[0])
+        KEPT.write_text(json.dumps(kept, indent=1) + "\n")
+    return kept[key]
+
+
+def error_ratios(method: str) -> Iterator[list[object]]:
+    """Geometric means of sample-by-sample ratios. A sample on which a peer failed is left out."""
+    against_best = []
+    for name, population in POPULATIONS.items():
+        fits = (centilab.fit_curves(*draw(name, *sample), method) for sample in SAMPLES)
+        ours = [
+            population.error(f.quantiles(population.grid, LEVELS, extrapolate=True)) for f in fits
+        ]
+        ratios = {
+            peer: gmean(
+                np.divide(ours, [peer_error(peer, name, *s) for s in SAMPLES]), nan_policy="omit"
+            )
+            for peer in PEERS
+            if population.from_birth or not peer.endswith("√x")
+        }
+        against_best.append(max(ratios.values()))
+        yield [name, *(ratios.get(peer, "") for peer in PEERS), against_best[-1]]
+    yield ["**geometric mean**", *[""] * len(PEERS), gmean(against_best)]
+
+
+def python_peers(x: Floats, y: Floats, grid: Floats) -> dict[str, Callable[[], Floats]]:
+    from quantile_forest import RandomForestQuantileRegressor
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    def forest() -> Floats:
+        leaf = round(len(x) ** 0.5)
+        model = RandomForestQuantileRegressor(
+            min_samples_leaf=leaf, max_samples_leaf=None, random_state=0
+        )
+        return model.fit(x[:, None], y).predict(grid[:, None], quantiles=LEVELS.tolist())
+
+    def boosting() -> Floats:
+        models = (
+            HistGradientBoostingRegressor(loss="quantile", quantile=a, max_depth=2) for a in LEVELS
+        )
+        return np.column_stack([m.fit(x[:, None], y).predict(grid[:, None]) for m in models])
+
+    return {"quantile-forest": forest, "scikit-learn": boosting}
+
+
+def speeds() -> Iterator[list[object]]:
+    """Each peer's time over ours, with its error over ours in brackets."""
+    for n in (1000, 10_000):
+        for name in ("creatinine", "blood pressure", "growth velocity", "menopause"):
+            (x, y), population = draw(name, n, 0), POPULATIONS[name]
+            grid, fit = population.grid, partial(centilab.fit_curves, x, y)
+            ours, error = (
+                seconds(fit),
+                population.error(fit().quantiles(grid, LEVELS, extrapolate=True)),
+            )
+            runs = [run_peer(peer, x, y, grid) for peer in TIMED[:3]]
+            runs += [(work(), seconds(work, 1)) for work in python_peers(x, y, grid).values()]
+            cells = [f"{time / ours:.1f}x ({population.error(q) / error:.1f})" for q, time in runs]
+            yield [n, name, ours, *cells]
+
+
+def main() -> None:
+    parts = sys.argv[1:] or ["errors", "speed"]
+    if "errors" in parts:
+        header = ["Population", *PEERS, "Best peer"]
+        print_table("Our error over the peer's", header, error_ratios("guided"))
+    if "speed" in parts:
+        header = ["n", "Population", "Ours, s", *TIMED]
+        print_table(
+            "A whole automatic fit: the peer's time (and error) over ours", header, speeds()
+        )
+
+
+if __name__ == "__main__":
+    main()

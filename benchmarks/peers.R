@@ -1,0 +1,43 @@
+# Rscript peers.R PEER sample.csv grid.csv out.csv LEVEL...
+# Writes the peer's centiles at the grid, and prints the seconds that fitting took.
+arguments <- commandArgs(trailingOnly = TRUE)
+peer <- arguments[1]
+rows <- read.csv(arguments[2])
+grid <- read.csv(arguments[3])
+levels <- as.numeric(arguments[-(1:4)])
+suppressMessages(library(peer, character.only = TRUE))
+
+# pb(x) on location, spread and skewness; the best family by GAIC(3).
+fit_gamlss <- function() {
+  families <- if (all(rows$y > 0)) c("BCCGo", "BCTo", "BCPEo") else c("NO", "SHASHo")
+  fits <- lapply(families, function(family) {
+    call <- bquote(gamlss(y ~ pb(x), sigma.formula = ~ pb(x), nu.formula = ~ pb(x),
+                          family = .(family), data = rows, trace = FALSE))
+    tryCatch(suppressWarnings(eval(call)), error = function(problem) NULL)
+  })
+  fits <- Filter(Negate(is.null), fits)
+  best <- fits[[which.min(sapply(fits, GAIC, k = 3))]]
+  function() {
+    capture.output(parameters <- suppressWarnings(predictAll(best, newdata = grid, data = rows)))
+    quantile <- get(paste0("q", best$family[1]))
+    sapply(levels, function(level) do.call(quantile, c(list(level), parameters[best$parameters])))
+  }
+}
+
+fit_qgam <- function() {
+  knots <- min(20, length(unique(rows$x)))
+  capture.output(fit <- suppressWarnings(mqgam(y ~ s(x, k = knots), data = rows, qu = levels)))
+  function() sapply(levels, function(level) qdo(fit, level, predict, newdata = grid))
+}
+
+# B-splines, with the number chosen by AIC at the median.
+fit_quantreg <- function() {
+  spline <- function(size, tau) suppressWarnings(rq(y ~ splines::bs(x, df = size), tau, data = rows))
+  sizes <- c(4, 6, 9, 13, 18)
+  fit <- spline(sizes[which.min(sapply(sizes, function(size) AIC(spline(size, 0.5))))], levels)
+  function() suppressWarnings(predict(fit, grid))
+}
+
+seconds <- system.time(centiles <- get(paste0("fit_", peer))())[["elapsed"]]
+write.table(centiles(), arguments[4], sep = ",", row.names = FALSE, col.names = FALSE)
+cat(seconds, "\n")
