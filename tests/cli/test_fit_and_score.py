@@ -71,6 +71,32 @@ def test_cells_are_printed_as_they_were_typed(run):
     assert "Scored 2 of 3 rows" in result[2]
 
 
+def test_the_wording_takes_a_preset(run):
+    scored = parsed(
+        run("score cdc-stature clinic.csv --age-unit years --unit cm --centiles uk-who")
+    )
+    assert "between the 9th and 25th centile" in set(scored["wording"])
+
+
+def test_sex_codes_match_only_the_same_coding(run, clinic):
+    clinic.assign(sex=[2, 1] * 200).to_csv("clinic.csv", index=False)
+    run(f"{FIT} --method lms --save r.json")
+    assert parsed(run("score r.json clinic.csv"))["z"].notna().all()
+    clinic.assign(sex=[1, 0] * 200).to_csv("other.csv", index=False)
+    assert "coded 0/1, but the reference is coded 1/2" in run("score r.json other.csv")[2]
+
+
+def test_of_several_dates_none_is_assumed_to_be_the_visit(run):
+    Path("new.csv").write_text(
+        "sex,dob,enrolled,seen,height_cm\nF,2010-01-15,2013-01-15,2015-01-15,108"
+    )
+    assert "several dates" in run("score cdc-stature new.csv")[2]
+    assert (
+        abs(parsed(run("score cdc-stature new.csv --birth-date dob --visit-date seen"))["z"][0])
+        < 0.2
+    )
+
+
 def test_method_options_reach_the_fit(run):
     parsed(run(f"{FIT} --method quantization -N 7 -B 9 --seed 4 --increasing --save r.json"))
     settings = centilab.load_reference("r.json")["M"].settings

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import zipfile
 
 import numpy as np
@@ -12,6 +13,7 @@ import xlsxwriter
 from centilab import read_table
 from centilab.data import binary_files, limits
 from centilab.data.isolation import isolated
+from centilab.data.workbooks import load_sheet
 
 
 @pytest.mark.parametrize(
@@ -85,10 +87,21 @@ def test_a_workbook_that_unpacks_too_large(monkeypatch):
         read_table(file.getvalue())
 
 
-def test_a_stray_cell_in_the_far_corner():
+@pytest.mark.parametrize("corner", ["XFD20000", "U1000000"])
+def test_a_stray_cell_in_the_far_corner(corner):
     with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "x")
-        sheet.write("XFD20000", 1)
+        sheet.write(corner, 1)
     with pytest.raises(ValueError, match="cells, which is the limit"):
         read_table(file.getvalue())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
+def test_a_sparse_workbook_is_refused_under_a_cap_on_memory():
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "x")
+        sheet.write("CQ1000000", 1)  # Laid out in full, 3 GB.
+    with pytest.raises(ValueError, match="stopped by the cap"):
+        isolated(load_sheet, file.getvalue(), 0, None, on_crash=ValueError("stopped by the cap"))

@@ -64,6 +64,33 @@ def test_last_rows_with_blanks_are_data_not_notes():
     assert len(read("id,x,y\n" + "1,2,80\n" * 8 + "x,abc,def\n")) == 9
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        "Bo Li,,,",
+        "\nBo Li,,6,",
+        "\n,F,,",
+        "\n,,7,",
+        "no name given,M,not known,not done",
+        "Max,M,,\nMin,F,6,115",
+        "SD,F,6,115",
+    ],
+)
+def test_a_person_in_the_last_row_is_no_note(last):
+    rows = "Ann Lee,F,5,110\nEve Ash,F,7,120\nIda Fox,F,8,125\n"
+    assert len(read(f"name,sex,x,y\n{rows}{last}\n")) == 3 + len(last.strip().splitlines())
+
+
+@pytest.mark.parametrize("first", [",,,m", "A1,five,tall,M"])
+def test_a_person_in_the_first_row_is_no_heading(first):
+    table = read(f"id,x,y,sex\n{first}\nA2,5,110,F\n")
+    assert (list(table), len(table)) == (["id", "x", "y", "sex"], 2)
+
+
+def test_empty_rows_within_the_table_are_counted():
+    assert read_file(b"x,y\n1,2\n,\n3,4\n,\n").notes == ("Skipped 1 row with nothing in any cell.",)
+
+
 def test_a_child_called_max_is_no_total():
     assert len(read("name,x,y\nAda,1,80\nBen,2,90\nMax,3,95\n")) == 3
 

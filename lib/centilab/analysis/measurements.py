@@ -9,8 +9,8 @@ import pandas as pd
 from centilab.data.cells import distinct_cells, find_column, fold, matching_columns, quoted
 from centilab.data.dates import ages_from_dates
 from centilab.data.groups import SexCodes, match_groups
-from centilab.data.guess import guess_dates
-from centilab.data.headers import age_unit_in, unit_in, words_of
+from centilab.data.guess import date_columns, guess_dates, names_sex
+from centilab.data.headers import age_unit_in, mentions, unit_in, words_of
 from centilab.data.numbers import Numbers, reasons_for, to_numbers
 from centilab.numerics.arrays import Bools, Floats, Ints
 from centilab.reference.conversion import (
@@ -169,8 +169,9 @@ def _covariates(
     """The covariates, the unit of the first (None for the reference's), and if it is from dates."""
     given = (layout.x,) if isinstance(layout.x, str) else layout.x or ()
     birth, visit = layout.birth_date, layout.visit_date
-    if not (birth or given or likely_column(table, reference.x_name)) and reference.age_unit:
-        birth, visit = guess_dates(table)
+    is_age = reference.age_unit or mentions(reference.x_name, "age")
+    if is_age and not (birth or given or likely_column(table, reference.x_name)):
+        birth, visit = _only_dates(table)
     wanted = reference.x_names[1:] if birth else reference.x_names
     if given and len(given) != len(wanted):
         raise ValueError(f"The reference has these covariates: {quoted(reference.x_names)}.")
@@ -183,6 +184,16 @@ def _covariates(
     born, seen = (table[find_column(table, name)] for name in (birth, visit))
     ages = ages_from_dates(born, seen, unit=unit, date_order=layout.date_order)
     return [ages, *covariates], unit, True
+
+
+def _only_dates(table: pd.DataFrame) -> tuple[str | None, str | None]:
+    birth, visit = guess_dates(table)
+    if birth and len(dates := date_columns(table)) > 2:
+        raise ValueError(
+            f"The file has several dates: {quoted(dates)}. Name the two that give the age with "
+            "--birth-date and --visit-date (in Python, birth_date= and visit_date=)."
+        )
+    return birth, visit
 
 
 def _age_unit(reference: Reference, name: str, given: str | None) -> str | None:
@@ -208,6 +219,8 @@ def _groups(reference: Reference, table: pd.DataFrame, layout: Layout) -> tuple[
         column = table[_column(table, layout.by, reference.by, "--by")]
     else:
         column = pd.Series(layout.group, index=table.index, name=reference.by)
+    if names_sex(reference.by):
+        _refuse_other_codes(column, reference)
     matched = match_groups(column, reference, sex_codes=layout.sex_codes)
     groups = np.asarray(matched.cat.codes, dtype=np.intp)
     unknown = f"{column.name} is not one of the reference's groups ({', '.join(reference)})"
@@ -217,3 +230,16 @@ def _groups(reference: Reference, table: pd.DataFrame, layout: Layout) -> tuple[
     texts, places = distinct_cells(column[groups < 0])
     blank[groups < 0] = (np.array(texts, dtype=object) == "")[places]
     return groups, reasons_for({f"{column.name} is missing": blank, unknown: groups < 0})
+
+
+def _refuse_other_codes(column: pd.Series, reference: Reference) -> None:
+    """Between sex coded 0/1 and sex coded 1/2, the 1s would match but may be opposites."""
+    codings = [{"0", "1"}, {"1", "2"}]
+    if (ours := set(reference)) in codings:
+        theirs = set(distinct_cells(column)[0]) & {"0", "1", "2"}
+        if theirs in codings and theirs != ours:
+            raise ValueError(
+                f'The column "{column.name}" is coded {"/".join(sorted(theirs))}, but the '
+                f"reference is coded {'/'.join(sorted(ours))}, so 1 may mean another sex in each. "
+                "Code the column as the reference is."
+            )

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_options(parser)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
-            command.run(parser.parse_args(words))
+            command.run(parser.parse_args(_with_negatives_joined(words)))
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has all it wants. Python's last flush must not complain.
@@ -43,6 +44,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def tell(*notes: str) -> None:
     for note in notes:
         print(note, file=sys.stderr)
+
+
+def _with_negatives_joined(words: list[str]) -> list[str]:
+    """Before Python 3.14, argparse takes the list in "--at -2,0,2" for an unknown option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\.?\d", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _cause(error: Exception) -> str:

@@ -1,6 +1,5 @@
 """The options that choose tables, charts and reports, shared by `fit` and `export`."""
 
-import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
@@ -15,24 +14,20 @@ from centilab.output.spreadsheets import to_csv
 from centilab.output.table_set import TABLE_TITLES, TableOptions, make_table
 from centilab.output.titles import file_names
 from centilab.output.typed import parse_numbers, parse_points, parse_visits
-from centilab.reference.centile_sets import DEFAULT, PRESETS, CentileSet, parse_centiles
+from centilab.reference.centile_sets import DEFAULT, SHORT_NAMES, parse_centiles
 from centilab.reference.reference import Reference
 from centilab.reference.saving import write_atomically
 
-_NAMED_SETS = {name.lower().removeprefix("the ").split()[0]: each for name, each in PRESETS.items()}
-
 
 def add_options(parser: ArgumentParser) -> None:
-    # Before Python 3.14, argparse takes the list in "--at -2,0,2" for an unknown option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument_group("tables").add_argument
     add("--table", choices=list(TABLE_TITLES), default="centiles", help="the table to print")
     add(
         "--centiles",
-        type=_explained(_centile_set),
+        type=_explained(parse_centiles),
         default=DEFAULT,
         metavar="LIST",
-        help=f"such as 3,50,97, or one of {', '.join(_NAMED_SETS)}",
+        help=f"such as 3,50,97, or one of {', '.join(SHORT_NAMES)}",
     )
     add(
         "--at",
@@ -158,10 +153,6 @@ def _charts(args: Namespace, reference: Reference) -> Iterator[tuple[Path, bytes
                     visits=visits,
                 ),
             )
-
-
-def _centile_set(text: str) -> CentileSet:
-    return _NAMED_SETS.get(text.lower()) or parse_centiles(text)
 
 
 def _percentage(text: str) -> float:

@@ -28,7 +28,7 @@ def add_options(parser: ArgumentParser) -> None:
     inputs.add_date_options(parser)
     add = parser.add_argument_group("more columns in the output").add_argument
     add("--wording", action="store_true", help='such as "between the 10th and 25th centile"')
-    add("--centiles", metavar="LIST", help="the lines that the wording names, such as 3,50,97")
+    add("--centiles", metavar="LIST", help="the wording's lines, such as 3,50,97 or uk-who")
     add("--intervals", action="store_true", help="90%% limits of each centile, from saved bands")
     inputs.add_reading_options(parser)
 

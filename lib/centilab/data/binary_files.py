@@ -3,17 +3,15 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from centilab.data.cells import as_text, fold, quoted
-from centilab.data.isolation import isolated
-from centilab.data.layout import EDGE_ROWS, Layout, find_table
+from centilab.data.cells import as_text, quoted
+from centilab.data.isolation import isolated, opening, unreadable
+from centilab.data.layout import Layout, find_table
 from centilab.data.limits import (
     MAX_SHEET_CELLS,
     MAX_UNPACKED_BYTES,
@@ -21,6 +19,7 @@ from centilab.data.limits import (
     check_shape,
     too_many,
 )
+from centilab.data.workbooks import load_sheet
 
 _SIGNATURES = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -39,92 +38,46 @@ def format_of(data: bytes) -> str:
     return next(found, "text")
 
 
-@contextmanager
-def _opening(kind: str) -> Iterator[None]:
-    """Turn whatever a format's library raises on a bad file into one message."""
-    try:
-        yield
-    except BaseException as error:
-        # A panic in the workbook library, which is written in Rust, is no Exception.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        if "Cell limit" in str(error):
-            raise too_many(MAX_SHEET_CELLS, "cells") from None
-        raise _unreadable(kind) from None
-
-
-def _unreadable(kind: str) -> ValueError:
-    return ValueError(
-        f"The file cannot be opened as {kind}. It is damaged, cut off, protected by a password "
-        "or of another kind. Save it again, without a password."
-    )
-
-
 def read_workbook(
-    data: bytes, sheet: str | None, header_row: int | None
+    data: bytes, wanted: str | None, header_row: int | None
 ) -> tuple[Layout, str, tuple[str, ...]]:
     """The table, the sheet that it came from, and the names of all sheets."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
+    unpacked = len(data)
     if data.startswith(b"PK"):
-        with _opening("a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with opening("a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         check_bytes(unpacked, "Unpacked, the workbook", MAX_UNPACKED_BYTES)
-    with _opening("a workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    names = tuple(book.sheet_names)
+    # The library survives a damaged file. It dies only when its memory runs out.
+    too_large = too_many(MAX_SHEET_CELLS, "cells")
+    sheet, names = isolated(load_sheet, data, unpacked, wanted, on_crash=too_large)
     if sheet is None:
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (_load(book, name) for name in shown)
-        chosen = max(sheets, key=_count_figures, default=None)
-    else:
-        chosen = next((_load(book, name) for name in names if fold(name) == fold(sheet)), None)
-    if chosen is None:
-        raise ValueError(f'The workbook has no sheet "{sheet}". It has: {quoted(names)}.')
-    first_row = chosen.start[0] + 1 if chosen.start else 1
-    with _opening("a workbook"):
-        grid = pd.DataFrame(chosen.to_python(empty_as_none=True), dtype=object)
-    grid.index += first_row
-    return find_table(grid, header_row), chosen.name, names
-
-
-def _load(book: Any, name: str) -> Any:
-    with _opening("a workbook"):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
-    return sheet
-
-
-def _count_figures(sheet: Any) -> int:
-    """Counts no further than a small table's worth, so the first such sheet wins."""
-    with _opening("a workbook"):
-        rows = sheet.to_python(nrows=EDGE_ROWS)
-    return min(20, sum(bool(re.match(r"-?\d", as_text(cell))) for row in rows for cell in row))
+        raise ValueError(f'The workbook has no sheet "{wanted}". It has: {quoted(names)}.')
+    grid = pd.DataFrame(sheet.rows, dtype=object)
+    grid.index += sheet.first_row
+    return find_table(grid, header_row), sheet.name, names
 
 
 def read_statistical(data: bytes, kind: str, sas_catalog: bytes | None) -> pd.DataFrame:
     """Declared missing values become blanks, and codes become their labels."""
     # The library is written in C, and a few wrong bytes in a file can crash it.
-    return isolated(
-        _read_statistical, data, kind, sas_catalog, on_crash=_unreadable(f"{kind} data")
-    )
+    return isolated(_read_statistical, data, kind, sas_catalog, on_crash=unreadable(f"{kind} data"))
 
 
 def _read_statistical(data: bytes, kind: str, sas_catalog: bytes | None) -> pd.DataFrame:
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{_READSTAT[kind]}")
-    with _opening(f"{kind} data"):
+    with opening(f"{kind} data"):
         _, about = read(io.BytesIO(data), metadataonly=True)
     check_shape(about.number_rows or 0, about.number_columns)
-    with _opening(f"{kind} data"):
+    with opening(f"{kind} data"):
         # A transport file is made of 80-byte records, and gives no count of rows to check.
         if kind == "SAS transport" and len(data) % 80:
             raise EOFError
         table, about = read(io.BytesIO(data), dates_as_pandas_datetime=True)
     labels = about.variable_value_labels
     if sas_catalog is not None:
-        with _opening("a SAS catalogue of formats"):
+        with opening("a SAS catalogue of formats"):
             formats = pyreadstat.read_sas7bcat(io.BytesIO(sas_catalog))[1].value_labels
         labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
     for name in table:
@@ -152,13 +105,13 @@ def _as_typed(single: pa.Array) -> pa.Array:
 def read_parquet(data: bytes) -> pd.DataFrame:
     from pyarrow import parquet
 
-    with _opening("Parquet data"):
+    with opening("Parquet data"):
         file = parquet.ParquetFile(pa.BufferReader(data))
         about = file.metadata
         unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
     check_shape(about.num_rows, about.num_columns)
     check_bytes(unpacked, "Unpacked, the file", MAX_UNPACKED_BYTES)
-    with _opening("Parquet data"):
+    with opening("Parquet data"):
         stored = file.read()
         kept = [
             (name, _as_typed(column) if column.type == pa.float32() else column)

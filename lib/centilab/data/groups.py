@@ -42,7 +42,7 @@ def to_groups(column: pd.Series, *, sex_codes: SexCodes | None = None) -> pd.Ser
     keys = _keys(texts)
     codes = [text for text in texts if _is_code(text)]
     if sex_codes is None and codes and _sexes(texts) and len(set(texts)) <= 12:
-        words = [text for text in texts if fold(text) in _SEX_OF]
+        words = [text for text in texts if is_sex(text)]
         raise Question(
             f'The column "{column.name}" mixes words ({quoted(words)}) with codes '
             f"({quoted(codes)}), and tools disagree on which code is male.",
@@ -86,6 +86,10 @@ def match_groups(
 
 def holds_sex(column: pd.Series) -> bool:
     return len(_sexes(distinct_cells(column.head(1000))[0])) == 2
+
+
+def is_sex(text: str) -> bool:
+    return fold(text) in _SEX_OF
 
 
 def _sexes(texts: list[str]) -> set[str]:

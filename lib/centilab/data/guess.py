@@ -22,6 +22,7 @@ _MEASURES = (
 )
 _SEX = "sex gender sexe sexo sesso geschlecht geslacht"
 _BIRTH = "birth dob born birthdate birthday naissance geburt geburtsdatum nacimiento nascita"
+_VISIT = "visit seen measured measurement exam examination"
 _SAMPLING = "survey sample sampling exam case design"
 _GLANCE = 1000
 
@@ -63,12 +64,19 @@ def guess_roles(table: pd.DataFrame) -> Roles:
 
 def guess_dates(table: pd.DataFrame) -> tuple[str | None, str | None]:
     """The columns of birth and visit dates, or two Nones."""
-    dates = [
-        name for name in table.columns if holds_dates(table[name]) or mentions(name, "date dob")
-    ]
+    dates = date_columns(table)
     birth = next((name for name in dates if mentions(name, _BIRTH)), None)
-    visit = next((name for name in dates if name != birth), None)
+    others = [name for name in dates if not mentions(name, _BIRTH)]
+    visit = max(others, key=lambda name: mentions(name, _VISIT), default=None)
     return (birth, visit) if birth and visit else (None, None)
+
+
+def date_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if holds_dates(table[name]) or mentions(str(name), "date dob")]
+
+
+def names_sex(name: str) -> bool:
+    return mentions(name, _SEX)
 
 
 def number_columns(table: pd.DataFrame) -> list[str]:
@@ -85,7 +93,7 @@ def number_columns(table: pd.DataFrame) -> list[str]:
 
 def _sex_column(glance: pd.DataFrame) -> str | None:
     few = [name for name in glance.columns if 2 <= glance[name].nunique() <= 12]
-    found = [name for name in few if mentions(name, _SEX)] or [
+    found = [name for name in few if names_sex(name)] or [
         name for name in few if holds_sex(glance[name])
     ]
     return found[0] if found else None

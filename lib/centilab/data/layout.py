@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from centilab.data.cells import as_text, fold, is_missing
+from centilab.data.groups import is_sex
 from centilab.data.headers import is_unit
 from centilab.numerics.arrays import Ints
 
@@ -22,6 +23,7 @@ _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|median|sd|std\.? ?(dev\w*)?|standard deviation"
     r"|min(imum)?|max(imum)?|count|summe|gesamt|mittelwert|moyenne)\W*(\(.*\))?"
 )
+_ALSO_NAMES = {"max", "min", "sd"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     body = body.iloc[: len(body) - n_notes]
     if body.empty:
         raise ValueError("The file has no rows of data below its column names.")
+    skipped["with nothing in any cell"] = np.count_nonzero(
+        (empty > body.index[0]) & (empty < body.index[-1])
+    )
 
     kept = [j for j, name in enumerate(names) if name or body.iloc[:, j].notna().any()]
     table = body.iloc[:, kept].set_axis([names[j] for j in kept], axis=1)
@@ -116,7 +121,8 @@ def _figure_columns(rows: list[list[str]]) -> list[int]:
 
 def _is_units(row: list[str]) -> bool:
     filled = [cell for cell in row if not is_missing(cell)]
-    return bool(filled) and all(map(is_unit, filled))
+    # By itself, "m" is more likely a boy than metres.
+    return all(map(is_unit, filled)) and not all(map(is_sex, filled))
 
 
 def _header_row(rows: dict[int, list[str]]) -> int:
@@ -135,7 +141,8 @@ def _header_row(rows: dict[int, list[str]]) -> int:
     seen = {j: Counter(row[j] for row in distinct_rows) for j in used}
 
     def score(row: list[str]) -> int:
-        named = [j for j in used if _is_word(row[j]) and (j in figures or seen[j][row[j]] == 1)]
+        words = [j for j in used if _is_word(row[j])]
+        named = [j for j in words if j in figures or (seen[j][row[j]] == 1 and not is_sex(row[j]))]
         named_figures = len(set(named).intersection(figures))
         return named_figures and named_figures + len(named)
 
@@ -168,24 +175,43 @@ def _count_notes(rows: dict[int, list[str]]) -> int:
     # A lone gap parts the table from what follows; regular gaps are only its spacing.
     first_apart = gaps[-1] + 1 if 0 < len(gaps) <= 3 else len(cells)
 
+    measured = [row for row in cells if any(is_figure(row[j]) for j in figures)]
+
+    def holds_a_label(row: list[str]) -> bool:
+        """Whether a row has a group or a name that marks it as someone's."""
+        others = [other for other in measured if other is not row]
+        return any(
+            is_sex(cell) or any(other[j] == cell for other in others)
+            for j, cell in enumerate(row)
+            if j not in figures and _is_word(cell)
+        )
+
+    def is_total(row: list[str], j: int, apart: bool) -> bool:
+        totals = [fold(other[j]) for other in cells if _SUMMARY.fullmatch(fold(other[j]))]
+        could_be_name = set(totals) <= _ALSO_NAMES and j not in figures
+        is_name = could_be_name and (holds_a_label(row) or (len(totals) == 1 and not apart))
+        return not is_name and totals.count(fold(row[j])) == 1
+
     def is_note(index: int) -> bool:
-        row = cells[index]
+        row, apart = cells[index], index >= first_apart
         filled = [j for j, cell in enumerate(row) if cell]
         if not filled:
             return True
-        opening = row[filled[0]]
+        first, opening = filled[0], row[filled[0]]
         if not _is_word(opening):
-            return index >= first_apart and len(filled) == 1 < usual_width
+            is_date = bool(re.search(r"\d([./-])\d+\1\d", opening))
+            return is_date and apart and len(filled) == 1 < usual_width
         if _SUMMARY.fullmatch(fold(opening)):
-            # Max and Min are also children's names, unless they follow a gap or other totals.
-            is_name = fold(opening) in ("max", "min") and index < first_apart
-            is_name &= not _SUMMARY.fullmatch(fold(cells[index - 1][filled[0]]))
-            return not is_name and sum(other[filled[0]] == opening for other in cells) == 1
-        prose, misplaced = " " in opening or opening.endswith(":"), filled[0] in figures
+            return is_total(row, first, apart)
+        if holds_a_label(row):
+            return False
+        # In a column of names such as "Ann Lee", two words are no remark.
+        usual_spaces = np.median([other[first].count(" ") for other in measured])
+        prose, misplaced = opening.count(" ") > 2 * usual_spaces or ":" in opening, first in figures
         if any(is_figure(row[j]) for j in figures):
-            return (prose or misplaced) and index >= first_apart and len(filled) <= 2
+            return (prose or misplaced) and apart and len(filled) <= 2
         is_row_of_blanks = any(row[j] and is_missing(row[j]) for j in figures)
         remark = (prose or misplaced) if len(filled) == 1 else (prose and misplaced)
-        return not is_row_of_blanks and (remark or index >= first_apart)
+        return not is_row_of_blanks and (remark or apart)
 
     return next((n for n in range(len(cells)) if not is_note(len(cells) - 1 - n)), 0)

@@ -40,12 +40,13 @@ CITATIONS = {
 }
 
 _METHODS = {
-    "guided": "guided quantization. Its guide was an evidence-weighted average of distributions, "
-    "fitted so as to resist gross errors, whose location, spread and shape are penalised splines, "
-    "after the LMS method (Cole and Green 1992). This gave each measurement a z-score, "
+    "guided": "guided quantization. Its guide averaged the quantiles of several families of "
+    "distributions, weighted by marginal likelihood and fitted so as to resist gross errors. In "
+    "the manner of the LMS method (Cole and Green 1992), their location, spread and skewness were "
+    "cubic splines, here with Gaussian-process priors. This gave each measurement a z-score, "
     "and the guide's centiles were corrected by the conditional quantiles of those scores, from "
     "bagged optimal quantization (Charlier et al. 2015)",
-    "lms": "the LMS method (Cole and Green 1992), with penalised splines",
+    "lms": "the LMS method (Cole and Green 1992), with cubic splines under Gaussian-process priors",
     "quantization": "optimal quantization (Charlier et al. 2015): quantiles within the cells of a "
     "grid of N points, averaged over B bootstrap grids",
     "bagged_nn": "weighted quantiles, with the exact weights of the bagged nearest neighbour "
@@ -60,7 +61,7 @@ _SETTINGS = {
     "subsample_size": "subsamples of k_n = {}",
     "n_neighbours": "k = {}",
     "bandwidth": "bandwidth {}",
-    "smoothness": "the roughness penalty at {} times its automatic value",
+    "smoothness": "a smoothness factor of {} (1 is automatic)",
     "age_power": "the first covariate transformed by the power {}",
 }
 _CHOICES = {
@@ -91,7 +92,8 @@ def describe_methods(
     if interval is not None:
         sentences.append(
             f"Pointwise {100 * interval:g}% confidence limits came from the method's errors on "
-            "simulated repeats of the study."
+            "simulated repeats of the study, widened slightly to allow for the simulation's own "
+            "model."
         )
     if checked:
         sentences.append(
@@ -181,10 +183,12 @@ def _correction(curves: Curves) -> str:
 
 def _lms_family(curves: Curves) -> str:
     if not (isinstance(curves, FittedCurves) and isinstance(curves.model, LMS)):
-        return "a Box-Cox normal distribution if the values allowed one"
+        return (
+            "a Box-Cox normal distribution if the values allowed one, or else an average of several"
+        )
     if curves.model.is_box_cox:
         return "a Box-Cox normal distribution"
-    return "an average of other distributions, as a Box-Cox normal could not describe the values"
+    return "an average of several distributions, as a Box-Cox normal could not describe the values"
 
 
 def _about_data(dataset: Dataset) -> Iterator[str]:

@@ -32,7 +32,9 @@ def from_centiles(*centiles: float) -> CentileSet:
 
 
 def parse_centiles(text: str) -> CentileSet:
-    """A typed list such as "3, 50, 97" or "P3 P50 P97"."""
+    """A typed list such as "3, 50, 97" or "P3 P50 P97", or a preset's short name, such as "who"."""
+    if preset := SHORT_NAMES.get(text.strip().lower()):
+        return preset
     words = [word for word in re.split(r"[\s,;/]+", text) if word]
     if not 1 <= len(words) <= MAX_CENTILES:
         raise ValueError(f"Give from 1 to {MAX_CENTILES} centiles, such as 3, 50, 97.")
@@ -68,3 +70,4 @@ PRESETS = {
     "Laboratory": LABORATORY,
     "SD lines": SD_LINES,
 }
+SHORT_NAMES = {name.lower().removeprefix("the ").split()[0]: each for name, each in PRESETS.items()}
