@@ -1,4 +1,4 @@
-"""`python -m benchmarks` runs every benchmark, each in a process of its own, and prints Markdown."""
+"""`python -m benchmarks` runs every benchmark, each in its own process, and prints Markdown."""
 
 import subprocess
 import sys

@@ -2,8 +2,8 @@
 
     python -m benchmarks.accuracy [errors] [speed]
 
-Needs `Rscript` with gamlss, qgam and quantreg on PATH. The peers' errors take half an hour, so they are kept
-in `peer_errors.json` beside this file; delete it to compute them again. Times are never kept.
+Needs `Rscript` on PATH, with gamlss, qgam and quantreg. The peers' errors take half an hour, so
+they are kept in `peer_errors.json`; delete it to compute them again. Times are never kept.
 """
 
 import json

@@ -60,6 +60,13 @@ def test_it_follows_a_distribution_that_splits_in_two():
     np.testing.assert_allclose(quartiles, [0, 8], atol=0.4)
 
 
+def test_a_tenth_of_people_far_from_the_rest_are_not_gross_errors():
+    age, z = children(800)
+    apart = np.random.default_rng(1).random(800) < 0.1
+    values = fit_curves(age, age + z + 15 * apart).quantiles([9], [0.45, 0.95])[0]
+    np.testing.assert_allclose(values, [9, 24], atol=0.6)
+
+
 def test_the_correction_mends_what_no_family_fits():
     age, z = children(6000)
     y = age + 0.5 * z + 4 * np.random.default_rng(1).integers(4, size=6000)

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from centilab.estimators.layout import Layout, layout_of
 from centilab.estimators.sample import Sample
-from centilab.numerics.arrays import Floats, Ints
+from centilab.numerics.arrays import Floats, Ints, even_draws
 from centilab.numerics.boxes import part_into_boxes
 from centilab.numerics.neighbours import Cloud
 from centilab.numerics.range_quantiles import RangeQuantiles
@@ -24,7 +24,6 @@ MOST_ROWS = 3000
 BINS_IN_REACH = 48
 STRATA = 28
 STRATA_EDGE_Z = 3.5
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def exact_cloud(sample: Sample, standardize: bool) -> Cloud:
@@ -92,7 +91,7 @@ def _bins_needed(sample: Sample, law: RankLaw) -> float:
 
 def _stratum_edge(bins: Ints, places: Ints, counts: Ints) -> Floats:
     """Levels evenly spaced in z, so finer in the tails, and staggered so that errors cancel."""
-    stagger = (bins * GOLDEN_RATIO + 0.5) % 1 - 0.5
+    stagger = even_draws(bins.max(initial=0) + 1)[bins] - 0.5
     levels = ndtr(STRATA_EDGE_Z * (2 * (places + stagger) / counts - 1))
     return np.select([places == 0, places == counts], [0.0, 1.0], levels)
 

@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from centilab.estimators import quantization
 from centilab.estimators.guide.ensemble import ADDITIVE_ROWS
+from centilab.estimators.guide.likelihood import MOST_ERRORS
 from centilab.estimators.guide.model import Guide
 from centilab.estimators.sample import Sample
 from centilab.numerics.arrays import Floats
@@ -16,10 +17,10 @@ from centilab.numerics.splines import interpolate_rows
 
 MOST_ROWS = 200_000
 GROSS_Z = 4.5
-GROSS_SHARE = 0.05
 FEWEST_BEYOND = 1.0
 """A cell bears out a centile when it holds this many rows beyond it."""
 MARGIN = 1.2
+"""On the departure that chance explains, as the best of several N is taken."""
 _TESTED = np.array([0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96])
 
 
@@ -31,7 +32,7 @@ def scored(sample: Sample, guide: Guide) -> Sample:
     z = guide.scores(sample)
     sound = np.abs(z) < GROSS_Z
     scores = replace(sample, y=z, limits=None)
-    return scores.take(sound) if 1 - GROSS_SHARE <= sound.mean() < 1 else scores
+    return scores.take(sound) if 1 - MOST_ERRORS <= sound.mean() < 1 else scores
 
 
 @dataclass(frozen=True, eq=False)

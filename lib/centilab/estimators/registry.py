@@ -48,7 +48,7 @@ METHODS = {
         Method(
             "quantization",
             "Quantization",
-            "Quantiles within N cells of x, averaged over B grids (Charlier, Paindaveine, Saracco).",
+            "Quantiles in N cells of x, averaged over B grids (Charlier, Paindaveine, Saracco).",
             stepwise=True,
         ),
         Method(

@@ -49,6 +49,16 @@ def whole_number(value: object, name: str, lowest: int, highest: int | None = No
     raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}.")
 
 
+def totals_by(labels: Ints, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values for each label from 0 up, for at least `count` labels."""
+    return np.asarray(np.bincount(labels, values, count), dtype=np.float64)
+
+
+def even_draws(count: int) -> Floats:
+    """Numbers between 0 and 1 that any run of them covers evenly: the golden-ratio sequence."""
+    return (0.5 + (5**0.5 - 1) / 2 * np.arange(count)) % 1
+
+
 def blocks(n_rows: int, row_size: int) -> Iterator[slice]:
     """Runs of rows small enough that a (rows, row_size) work array stays a few megabytes."""
     step = max(1, BLOCK_ELEMENTS // max(row_size, 1))

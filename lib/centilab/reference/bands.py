@@ -22,6 +22,9 @@ FEWEST_REPEATS = 50
 """For a method that is refitted to many rows, or in several covariates."""
 MOST_ROWS = 20_000
 """A larger sample is simulated at this size, and the noise is scaled to its own."""
+# Real populations depart from the guide, and a real curve strays between the probes. These
+# factors made up for both in simulations on two dozen populations.
+POINTWISE_ALLOWANCE, SIMULTANEOUS_ALLOWANCE = 1.05, 1.12
 Z = np.array([-3, -2.5, -2, -1.65, -1.25, -0.65, 0, 0.65, 1.25, 1.65, 2, 2.5, 3])
 
 
@@ -38,10 +41,10 @@ class Bands:
     def half_widths(self, x: Floats, levels: Floats, level: float, simultaneous: bool) -> Floats:
         """Shape (m, k)."""
         widths = _covering(self._probe_errors, level)
-        stretch = np.ones(len(Z))
+        stretch = np.full(len(Z), POINTWISE_ALLOWANCE)
         if simultaneous:
             worst = np.max(self._probe_errors / np.where(widths > 0, widths, np.inf), axis=1)
-            stretch = np.maximum(_covering(worst, level), 1)
+            stretch = SIMULTANEOUS_ALLOWANCE * np.maximum(_covering(worst, level), 1)
         if x.shape[1] == 1:
             widths = interpolate_rows(x[:, 0], self.probes[:, 0], widths)
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from centilab.estimators.sample import Sample
-from centilab.numerics.arrays import Bools, Floats
+from centilab.numerics.arrays import Bools, Floats, totals_by
 
 NEARBY_SHARE = 0.2
 """'Nearby' is a window of this share of the range of x."""
@@ -123,6 +123,6 @@ def _nearby_counts(sample: Sample) -> Floats:
         window = slice(first[index], last[index])
         weights = sample.weights[window]
         if sample.subjects is not None:
-            weights = np.bincount(sample.subjects[window], weights)
+            weights = totals_by(sample.subjects[window], weights)
         counts[index] = weights.sum() ** 2 / (weights @ weights)
     return counts

@@ -7,6 +7,8 @@ import numpy as np
 from centilab.numerics.arrays import Floats
 
 TAIL_SHARE = 0.05
+FAR_PLACES = np.array([0, 0.25, 0.3])
+"""Where the knots of `_end` go, as shares of the main rows' range beyond it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +35,19 @@ def axis_of(column: Floats) -> Axis:
     last = gaps[gaps >= len(x) - 1 - tail].min(initial=len(x) - 1)
     if len(x) < 20 or x[first] == x[last]:
         first, last = 0, len(x) - 1
-    knots = np.array([x[0], x[first - 1], x[first], x[last], x[(last + 1) % len(x)], x[-1]])
-    places = np.array([-0.3, -0.25, 0, 1, 1.25, 1.3])
-    kept = np.array([first > 0] * 2 + [True] * 2 + [last < len(x) - 1] * 2)
-    # Reach a few rows' spacing past each end, as the population does.
-    near = min(3, (last - first) // 4)
-    knots[2] -= (x[first + near] - x[first]) * (first == 0)
-    knots[3] += (x[last] - x[last - near]) * (last == len(x) - 1)
-    kept[[0, 5]] &= knots[[0, 5]] != knots[[1, 4]]
-    return Axis(knots[kept], (places[kept] - places[kept][0]) / np.ptp(places[kept]))
+    low, high = _end(-x[first::-1], -x[last:first:-1]), _end(x[last:], x[first:last])
+    knots = np.concatenate([-low[::-1], high])
+    places = np.concatenate([-FAR_PLACES[: len(low)][::-1], 1 + FAR_PLACES[: len(high)]])
+    return Axis(knots, (places - places[0]) / np.ptp(places))
+
+
+def _end(outer: Floats, inner: Floats) -> Floats:
+    """Knots for the upper end: the last of the main rows, then the nearest and farthest beyond."""
+    if len(outer) > 1:
+        return np.unique(outer[[0, 1, -1]])
+    # With nothing far off, reach a few rows' spacing further, as the population does.
+    near = min(3, len(inner) // 4)
+    return 2 * outer - inner[-near] if near else outer
 
 
 def positions(axes: tuple[Axis, ...], x: Floats) -> Floats:

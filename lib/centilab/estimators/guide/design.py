@@ -6,7 +6,7 @@ import numpy as np
 
 from centilab.estimators.guide import priors
 from centilab.estimators.guide.rows import Rows
-from centilab.numerics.arrays import Floats, Ints
+from centilab.numerics.arrays import Floats, Ints, totals_by
 from centilab.numerics.splines import CardinalSpline
 
 
@@ -40,7 +40,7 @@ def terms_for(rows: Rows, size: float, age_warp: priors.Warp | None) -> Terms:
         column = rows.position[:, covariate]
         nodes = _spread_nodes(column, n_nodes if location else max(16, n_nodes // 2))
         nearest = np.searchsorted((nodes[1:] + nodes[:-1]) / 2, column)
-        mass = np.bincount(nearest, rows.weights / rows.weights.sum(), len(nodes))
+        mass = totals_by(nearest, rows.weights / rows.weights.sum(), len(nodes))
         if age_warp and covariate == 0:
             warps = [(age_warp(nodes), 1.0)]
         else:

@@ -7,13 +7,13 @@ import numpy as np
 from centilab.estimators.guide import families
 from centilab.estimators.guide.contest import contest, extended, fit_normal
 from centilab.estimators.guide.dependence import design_effects, uncertainty
-from centilab.estimators.guide.design import Design, Terms, terms_for
+from centilab.estimators.guide.design import Design, terms_for
 from centilab.estimators.guide.fitting import Caution, Fitting
 from centilab.estimators.guide.likelihood import Likelihood, Observations, observe
 from centilab.estimators.guide.member import Member
 from centilab.estimators.guide.priors import Warp
 from centilab.estimators.guide.rows import Rows
-from centilab.estimators.guide.sketch import Scale, Sketch, condensed, sketch
+from centilab.estimators.guide.sketch import Scale, Sketch, condensed, merged, sketch
 
 EXACT_ROWS = 4000
 """Up to this many rows are fitted as they are."""
@@ -25,30 +25,10 @@ LIGHTEST = 0.03
 def fit_members(
     rows: Rows, *, box_cox_only: bool, smoothness: float, age_warp: Warp | None
 ) -> list[Member]:
-    some = rows.thinned(EXACT_ROWS)
-    terms = terms_for(some, rows.weights.sum(), age_warp)
-    plain = sketch(terms, some, logarithmic=False)
-    outlines = [] if box_cox_only else [plain]
-    if np.mean(rows.y > 0) > 0.95:
-        outlines.append(sketch(terms, some, logarithmic=True))
-    one_covariate = rows.position.shape[1] == 1
-    design = Design(
-        terms, condensed(rows, outlines[-1]) if one_covariate and some is not rows else some
-    )
-    repeated = rows.units.max() + 1 < len(rows)
-    people = Design(terms, some) if repeated or np.ptp(rows.weights) else None
-
-    def on(target: Design, fitting: Fitting) -> Likelihood:
-        own = fitting.likelihood
-        outline = outlines[-1] if own.data.scale.logarithmic else plain
-        return Likelihood(own.family, observe(target, outline, plain), own.worth)
-
-    worth, caution = np.sqrt(len(np.unique(some.units)) / len(some)), Caution()
-    if people and repeated:
-        trial = fit_normal(observe(design, outlines[-1], plain), outlines[-1], worth, caution)
-        location, shape = design_effects(trial, on(people, trial))
-        worth, caution = 1 / location, Caution(shape=location / shape)
-    normals = [fit_normal(observe(design, o, plain), o, worth, caution) for o in outlines]
+    setting = _Setting(rows, age_warp)
+    outlines = setting.outlines[-1:] if box_cox_only else setting.outlines
+    worth, caution = setting.evidence_shares()
+    normals = [fit_normal(setting.observed(o), o, worth, caution) for o in outlines]
     if box_cox_only:
         family = families.BoxCox(outlines[0].scale.unit)
         field = [extended(normals[0], family).round().converge(6, search=True)]
@@ -58,39 +38,77 @@ def fit_members(
     scores = np.array([fitting.score for fitting in field])
     weights = np.exp(scores - scores.max())
     weights[weights < LIGHTEST * weights.sum()] = 0
-    larger = None if one_covariate or some is rows else Design(terms, rows.thinned(ADDITIVE_ROWS))
     members = []
-    for fitting, weight in zip(field, weights / weights.sum(), strict=True):
-        if weight:
-            if larger:
-                fitting = replace(fitting, likelihood=on(larger, fitting)).converge(2)
-            if smoothness != 1:
-                wary = Caution(1 / smoothness, caution.shape / max(smoothness, 1))
-                fitting = replace(fitting, caution=wary).round(search=True).converge(3)
-            members.append(_member(fitting, weight, people and on(people, fitting)))
+    for index in np.flatnonzero(weights):
+        fitting = field[index]
+        if setting.larger:
+            fitting = replace(fitting, likelihood=setting.moved(fitting, setting.larger)).converge(
+                2
+            )
+        if smoothness != 1:
+            wary = Caution(1 / smoothness, caution.shape / max(smoothness, 1))
+            fitting = replace(fitting, caution=wary).round(search=True).converge(3)
+        people = setting.moved(fitting, setting.people) if setting.people else None
+        members.append(_member(fitting, weights[index] / weights.sum(), people))
     return members
+
+
+class _Setting:
+    """The splines, sketches and designs that all the families share."""
+
+    def __init__(self, rows: Rows, age_warp: Warp | None) -> None:
+        some = rows.thinned(EXACT_ROWS)
+        terms = terms_for(some, rows.weights.sum(), age_warp)
+        self.outlines = [sketch(terms, some, logarithmic=False)]
+        """On the scale of y, and then on that of log y if nearly all of it is positive."""
+        if np.mean(rows.y > 0) > 0.95:
+            self.outlines.append(sketch(terms, some, logarithmic=True))
+        is_large, is_additive = some is not rows, rows.position.shape[1] > 1
+        merge = is_large and not is_additive
+        self.design = Design(terms, condensed(rows, self.outlines[-1]) if merge else some)
+        self.larger = (
+            Design(terms, rows.thinned(ADDITIVE_ROWS)) if is_large and is_additive else None
+        )
+        self.rough_worth = _rough_worth(some)
+        self.people = Design(terms, some) if self.rough_worth < 1 or np.ptp(rows.weights) else None
+        """Unmerged rows, where subjects or weights mean that each person's score is needed."""
+
+    def observed(self, outline: Sketch, design: Design | None = None) -> Observations:
+        return observe(design or self.design, outline, self.outlines[0])
+
+    def moved(self, fitting: Fitting, design: Design) -> Likelihood:
+        """A fit's likelihood on other rows."""
+        own = fitting.likelihood
+        outline = self.outlines[own.data.scale.logarithmic]
+        return Likelihood(own.family, self.observed(outline, design), own.worth)
+
+    def evidence_shares(self) -> tuple[float, Caution]:
+        """What a row is worth, and the further caution for shape, given repeated measurements."""
+        if not self.people or self.rough_worth == 1:
+            return 1.0, Caution()
+        outline = self.outlines[-1]
+        trial = fit_normal(self.observed(outline), outline, self.rough_worth, Caution())
+        location, shape = design_effects(trial, self.moved(trial, self.people))
+        return 1 / location, Caution(shape=location / shape)
 
 
 def fit_share(rows: Rows, age_warp: Warp | None) -> Member:
     """The chance that y is 1 and not 0."""
     some = rows.thinned(EXACT_ROWS)
     terms = terms_for(some, rows.weights.sum(), age_warp)
-    used = _share_rows(rows, terms)
-    data = Observations(Design(terms, used), Scale(False), 1.0, used.y, np.full(len(used), 1e12))
-    likelihood = Likelihood(
-        families.Bernoulli(), data, np.sqrt(len(np.unique(some.units)) / len(some))
-    )
+    if rows.position.shape[1] == 1 and some is not rows:
+        used = merged(rows, terms, rows.y.astype(np.intp))
+    else:
+        used = rows.thinned(ADDITIVE_ROWS)
+    never_an_error = np.full(len(used), 1e12)
+    data = Observations(Design(terms, used), Scale(False), 1.0, used.y, never_an_error)
+    likelihood = Likelihood(families.Bernoulli(), data, _rough_worth(some))
     return _member(Fitting(likelihood, np.zeros(likelihood.size)).converge(10), 1.0, None)
 
 
-def _share_rows(rows: Rows, terms: Terms) -> Rows:
-    if rows.position.shape[1] > 1 or len(rows) <= EXACT_ROWS:
-        return rows.thinned(ADDITIVE_ROWS)
-    level = [
-        np.zeros(1 + sum(len(t.spline.nodes) for t in group))
-        for group in (terms.location, terms.shape)
-    ]
-    return condensed(rows, Sketch(terms, Scale(False), *level, 1.0))
+def _rough_worth(rows: Rows) -> float:
+    """Midway, on a log scale, between counting every visit and counting every person once."""
+    return (len(np.unique(rows.units)) / len(rows)) ** 0.5
 
 
 def _member(fitting: Fitting, weight: float, people: Likelihood | None) -> Member:

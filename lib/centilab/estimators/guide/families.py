@@ -305,7 +305,7 @@ class Bernoulli(Family):
     """Whether a value is in the pile at the bottom of the scale: t is 1 if so, else 0."""
 
     name = "Bernoulli"
-    parameters = (Parameter("log odds", "gently", sd=3.0, amplitude=8.0),)
+    parameters = (Parameter("log odds", "freely", sd=3.0, amplitude=2.0),)
 
     def log_density(self, t: Floats, theta: Parameters) -> Floats:
         return special.log_expit((2 * t - 1) * theta[0])

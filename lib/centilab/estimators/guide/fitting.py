@@ -96,7 +96,7 @@ class Fitting:
         white, height = self._climb(start, self.inverse @ (factor.T @ (pull + self._lift)) - start)
 
         before, self.beta = self.beta, self._prior_mean + factor @ white
-        self.moved = (self.beta - before) @ self.information @ (self.beta - before)
+        self.moved = float((self.beta - before) @ self.information @ (self.beta - before))
         occam = sum(self.averages[block].occam for block in likelihood.blocks)
         self.evidence = (
             height - self._lift @ self.beta - np.linalg.slogdet(precision)[1] / 2 + occam
@@ -108,7 +108,7 @@ class Fitting:
 
         def height_at(white: Floats) -> float:
             beta = self._prior_mean + self.factor @ white
-            height = self.likelihood.value(beta) + self._lift @ beta - white @ white / 2
+            height = self.likelihood.value(beta) + float(self._lift @ beta - white @ white / 2)
             return height if np.isfinite(height) else -np.inf
 
         height = height_at(white)

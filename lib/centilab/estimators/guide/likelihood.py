@@ -16,6 +16,8 @@ from centilab.numerics.arrays import Floats
 ERROR_CHANCE = 0.002
 ERROR_WIDTH = 20
 """The scale of gross errors' Cauchy distribution, in local SDs."""
+MOST_ERRORS = 0.05
+"""A larger share of far-off rows is taken to be part of the population."""
 STEP = 1e-6
 
 Block = tuple[int, Term]

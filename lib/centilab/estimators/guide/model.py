@@ -12,10 +12,10 @@ from centilab.estimators.guide.axes import Axis, axis_of, positions
 from centilab.estimators.guide.ensemble import fit_members, fit_share
 from centilab.estimators.guide.member import Member
 from centilab.estimators.guide.priors import Warp
-from centilab.estimators.guide.rows import Piles, Rows, even_draws, find_piles, rows_of
+from centilab.estimators.guide.rows import Piles, Rows, find_piles, rows_of
 from centilab.estimators.sample import Sample
 from centilab.numerics import lattice
-from centilab.numerics.arrays import Bools, Floats, Ints, blocks
+from centilab.numerics.arrays import Bools, Floats, Ints, blocks, even_draws
 
 Z = np.concatenate([[-5, -4.25, -3.75, -3.35], lattice.Z, [3.35, 3.75, 4.25, 5]])
 """The guide is tabulated at these z-scores, and is linear between and beyond them."""

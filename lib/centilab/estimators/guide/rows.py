@@ -1,15 +1,14 @@
 """The rows as a guide sees them: x from 0 to 1, piles set apart, and rounding undone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from centilab.estimators.sample import Sample
-from centilab.numerics.arrays import Bools, Floats, Ints
+from centilab.numerics.arrays import Bools, Floats, Ints, even_draws
 
 PILE_SHARE = 0.04
 PILE_PEOPLE = 4
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +26,7 @@ class Rows:
         return len(self.y)
 
     def take(self, keep: Bools) -> "Rows":
-        columns = (self.position, self.y, self.weights, self.censored, self.units)
-        return Rows(*(column[keep] for column in columns))
+        return Rows(*(getattr(self, column.name)[keep] for column in fields(self)))
 
     def thinned(self, most: int) -> "Rows":
         """About `most` rows, as whole subjects spread evenly along x."""
@@ -49,11 +47,6 @@ class Piles:
     def origin(self) -> float:
         """The rest is modelled as its distance above the low pile."""
         return self.low if np.isfinite(self.low) else 0.0
-
-
-def even_draws(count: int) -> Floats:
-    """Numbers between 0 and 1 that any run of rows covers evenly: the golden-ratio sequence."""
-    return (0.5 + _GOLDEN * np.arange(count)) % 1
 
 
 def find_piles(sample: Sample) -> Piles:

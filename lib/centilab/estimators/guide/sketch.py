@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from centilab.estimators.guide.design import Term, Terms, evaluate, strips
-from centilab.estimators.guide.rows import Rows, even_draws
-from centilab.numerics.arrays import Floats
+from centilab.estimators.guide.rows import Rows
+from centilab.numerics.arrays import Floats, Ints, even_draws, totals_by
 
 # A little more than the 1.48 that turns a median deviation into an SD: better to start wide.
 WIDE_SD = 1.8
@@ -57,12 +57,13 @@ class Sketch:
 def sketch(terms: Terms, rows: Rows, logarithmic: bool) -> Sketch:
     y = rows.y - rows.censored * np.abs(rows.y) * 0.9 * even_draws(len(rows))
     values = Scale(logarithmic).to_t(y)
-    location, residual = _backfit(terms.location, rows.position, values, 3)
+    repeats = _local_repeats(rows.units)
+    location, residual = _backfit(terms.location, rows.position, values, 3 * repeats)
     size = np.abs(residual)
     least = max(1e-5 * np.std(values), 1e-9 * np.abs(values).max(), 1e-100)
     floor = max(0.05 * np.median(size), 0.01 * np.quantile(size, 0.9), least)
     log_size = np.log(WIDE_SD * np.maximum(size, floor))
-    log_spread, rest = _backfit(terms.shape, rows.position, log_size, 20)
+    log_spread, rest = _backfit(terms.shape, rows.position, log_size, 20 * repeats)
 
     scale = Scale(logarithmic, location[0], float(np.exp(np.median(log_size - rest))))
     location[0] = 0
@@ -82,16 +83,27 @@ def condensed(rows: Rows, outline: Sketch) -> Rows:
     )
     far = np.geomspace(3, 100, 10)
     edges = np.unique(np.concatenate([fine, far, -far]))
-    cell = np.searchsorted(edges, residual) * 2 + rows.censored
-    if outline.terms.location:
-        cell += strips(outline.terms.location[0], rows.position) * 2 * (len(edges) + 1)
-    weights = np.bincount(cell, rows.weights)
+    return merged(rows, outline.terms, np.searchsorted(edges, residual))
+
+
+def merged(rows: Rows, terms: Terms, kind: Ints) -> Rows:
+    """One weighted row for each kind of row in each strip of x."""
+    cell = kind * 2 + rows.censored
+    if terms.location:
+        cell += strips(terms.location[0], rows.position) * 2 * (kind.max() + 1)
+    weights = totals_by(cell, rows.weights)
     used = np.flatnonzero(weights)
     position, y = (
         np.bincount(cell, rows.weights * v)[used] / weights[used]
         for v in (rows.position[:, 0], rows.y)
     )
     return Rows(position[:, None], y, weights[used], used % 2 == 1, np.arange(len(used)))
+
+
+def _local_repeats(units: Ints, run: int = 100) -> int:
+    """How many rows of a short run come from each person: a median needs several people."""
+    runs = np.arange(len(units)) // run
+    return round(len(units) / len(np.unique(runs * (units.max() + 1) + units)))
 
 
 def _backfit(

@@ -7,57 +7,70 @@ from scipy.special import logit
 
 from centilab.estimators.guide.families import Mixture, spread_of
 from centilab.estimators.guide.fitting import Fitting
-from centilab.estimators.guide.likelihood import Likelihood
+from centilab.estimators.guide.likelihood import MOST_ERRORS, Likelihood
 from centilab.numerics.arrays import Floats
 
 STRETCHES = 24
+FAR = 4
 
 
 def split_sign(normal: Fitting) -> float:
     """How clearly the residuals of a normal fit fall into two groups somewhere, in SEs."""
-    return _most_split(*_residuals(normal)[2:])[1]
+    _, _, residual, weights = _residuals(normal)
+    return np.inf if _far_group(residual, weights) else _most_split(residual, weights)[1]
 
 
 def skewness(normal: Fitting) -> float:
     _, _, residual, weights = _residuals(normal)
-    return float(weights @ residual**3 / weights.sum())
-
-
-def _residuals(normal: Fitting) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each row's mean, SD, standardised residual and weight; gross errors weigh nothing."""
-    data = normal.likelihood.data
-    theta = normal.likelihood.theta(normal.beta)
-    mean, sd = (np.broadcast_to(value, data.t.shape) for value in (theta[0], spread_of(theta)))
-    residual = np.clip((data.t - mean) / sd, -4, 4)
-    return (
-        mean,
-        sd,
-        residual,
-        data.design.rows.weights * normal.likelihood.worth * (np.abs(residual) < 4),
-    )
+    weights = weights * (np.abs(residual) < FAR)
+    return float(weights @ np.clip(residual, -FAR, FAR) ** 3 / weights.sum())
 
 
 def mixture_starts(normal: Fitting) -> Iterator[Fitting]:
-    data = normal.likelihood.data
     mean, sd, residual, weights = _residuals(normal)
+    everywhere = np.ones(len(sd))
+    if far := _far_group(residual, weights):
+        share, distance = far
+        yield _start(normal, mean, sd, share * everywhere, distance * sd)
     centre, _ = _most_split(residual, weights)
-    distance = 1.75 * sd[centre]
+    distance, skew = 1.75 * sd[centre], skewness(normal)
     # Either people cross from one group to the other along x, or two groups run side by side.
     crossing = np.clip(0.5 + (mean - mean[centre]) / distance, 0.03, 0.97)
-    skew = skewness(normal)
-    steady = np.full(len(sd), 0.5 - 0.5 * skew / np.hypot(2, skew))
-    for share, gap in ((crossing, np.full(len(sd), distance)), (steady, 1.7 * sd)):
-        within = np.maximum(sd**2 - share * (1 - share) * gap**2, 0.25 * sd**2)
-        targets = (mean - share * gap, np.log(within) / 2, gap, logit(share), np.zeros(1))
-        likelihood = Likelihood(Mixture(), data, normal.likelihood.worth)
-        beta = np.concatenate(list(map(_nearest_curve, likelihood.at_rows, targets)))
-        location = {block: average for block, average in normal.averages.items() if block[0] == 0}
-        yield Fitting(likelihood, beta, location, normal.caution)
+    steady = (0.5 - 0.5 * skew / np.hypot(2, skew)) * everywhere
+    for shares, gap in ((crossing, distance * everywhere), (steady, 1.7 * sd)):
+        within = np.sqrt(np.maximum(sd**2 - shares * (1 - shares) * gap**2, 0.25 * sd**2))
+        yield _start(normal, mean - shares * gap, within, shares, gap)
+
+
+def _start(normal: Fitting, first: Floats, sd: Floats, share: Floats, gap: Floats) -> Fitting:
+    """From each row's first mean, SD within a group, second group's share, and distance to it."""
+    likelihood = Likelihood(Mixture(), normal.likelihood.data, normal.likelihood.worth)
+    targets = (first, np.log(sd), gap, logit(share), np.zeros(1))
+    beta = np.concatenate(list(map(_nearest_curve, likelihood.at_rows, targets)))
+    location = {block: average for block, average in normal.averages.items() if block[0] == 0}
+    return Fitting(likelihood, beta, location, normal.caution)
+
+
+def _residuals(normal: Fitting) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each row's mean, SD, standardised residual and weight."""
+    data = normal.likelihood.data
+    theta = normal.likelihood.theta(normal.beta)
+    mean, sd = (np.broadcast_to(value, data.t.shape) for value in (theta[0], spread_of(theta)))
+    return mean, sd, (data.t - mean) / sd, data.design.rows.weights * normal.likelihood.worth
+
+
+def _far_group(residual: Floats, weights: Floats) -> tuple[float, float] | None:
+    """The share and distance of the rows far off on one side, if too many to be gross errors."""
+    for far in (residual > FAR, residual < -FAR):
+        if (share := weights[far].sum() / weights.sum()) > MOST_ERRORS:
+            return share, float(np.median(residual[far]))
+    return None
 
 
 def _most_split(residual: Floats, weights: Floats) -> tuple[int, float]:
     """The row around which kurtosis − skewness² is lowest, and by how many SEs it is under 3."""
-    cumulative = np.cumsum(weights * residual ** np.arange(5)[:, None], axis=1)
+    weights = weights * (np.abs(residual) < FAR)
+    cumulative = np.cumsum(weights * np.clip(residual, -FAR, FAR) ** np.arange(5)[:, None], axis=1)
     marks = np.searchsorted(
         cumulative[0], np.linspace(0, 1 - 1e-9, STRETCHES + 1) * cumulative[0, -1]
     )
