@@ -9,7 +9,7 @@ HERE = Path(__file__).resolve().parent
 if (HERE / "lib").is_dir():  # A checkout runs without being installed.
     sys.path.insert(0, str(HERE / "lib"))
 
-from centilab.dashboard import layout, links, server  # noqa: E402
+from centilab.dashboard import layout, links, server, widgets  # noqa: E402
 
 SECTIONS = {
     "Build": {"curves": "show_chart", "data": "table", "check": "fact_check", "compare": "balance"},
@@ -28,6 +28,7 @@ def main() -> None:
         for section, icons in SECTIONS.items()
     }
     page = st.navigation(pages, expanded=True)
+    widgets.start_page(page.title)
     links.follow()
     with layout.errors_as_messages():
         page.run()

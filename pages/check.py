@@ -4,10 +4,11 @@ import streamlit as st
 
 from centilab.analysis.diagnostics import diagnose
 from centilab.analysis.likely_errors import LOWEST_CUT_OFF, USUAL_CUT_OFF, likely_errors
-from centilab.dashboard import chart, controls, exclusions, layout, links, state, teaching, widgets
+from centilab.dashboard import chart, controls, exclusions, layout, links, state, widgets
 from centilab.dashboard.progress import progress_bar
 from centilab.dashboard.text import plain
 from centilab.output import check_figures
+from centilab.output.titles import titles_of
 
 VIEWS = {"scores": "z-scores", "shares": "Shares below", "worms": "Worm plots", "q": "Q statistics"}
 EXPLANATIONS = {
@@ -26,15 +27,15 @@ BOXES = {"good": st.success, "unsure": st.info, "poor": st.warning}
 ICONS = {"good": "check_circle", "unsure": "help", "poor": "warning"}
 
 st.title("Check")
-controls.data_caption()
+controls.data_caption(fit=True)
 left, right = layout.columns()
-data, sample = state.dataset(), state.sample()
+sample, x_titles = state.sample(), titles_of(state.dataset())[:-1]
 
 with left:
     controls.group_picker()
     covariate = 0
     if sample.dimension > 1:
-        covariate = widgets.pick("check_along", "Bands along", dict(enumerate(data.x_names)))
+        covariate = widgets.pick("check_along", "Bands along", dict(enumerate(x_titles)))
     st.subheader("Likely errors")
     cut_off = widgets.slider(
         "error_cut_off",
@@ -43,6 +44,7 @@ with left:
         10.0,
         USUAL_CUT_OFF,
         step=0.5,
+        format="%g",
         help="Every row is screened, against the default method's curves. An extreme value may "
         "be real: nothing is excluded until you say so.",
     )
@@ -57,22 +59,23 @@ with right:
         errors = likely_errors(sample, cut_off)
     with findings:
         if len(errors):
-            exclusions.exclude_button(f"Exclude all {len(errors):,} listed", errors["row"])
+            st.caption(f"Values beyond ±{cut_off:g} SD, listed under the chart: {len(errors):,}.")
+            exclusions.exclude_button("Exclude all listed", errors["row"])
         else:
             st.caption(f"No value is beyond ±{cut_off:g} SD.")
     with progress_bar("Scoring held-out rows…") as progress, layout.errors_as_messages():
         diagnosis = state.remember(
             "diagnosis",
             (curves, centiles),
-            lambda: diagnose(curves, centiles, x_names=data.x_names, progress=progress),
+            lambda: diagnose(curves, centiles, x_names=x_titles, progress=progress),
         )
         verdict, checks = diagnosis.verdict, diagnosis.along[covariate]
         lines = [f"**{verdict.headline}** " + " ".join(map(plain, verdict.findings))]
         lines += [f"- {plain(advice)}" for advice in verdict.advice]
         BOXES[verdict.grade]("\n".join(lines), icon=f":material/{ICONS[verdict.grade]}:")
-        st.caption(f"{curves.method.title}. {diagnosis.basis}")
+        st.caption(diagnosis.basis)
 
-        view = teaching.tabs("check_view", "Check", VIEWS)
+        view = widgets.tabs("check_view", "Check", VIEWS)
         st.caption(EXPLANATIONS[view])
         if view == "scores":
             figure = check_figures.score_figure(diagnosis.scores, checks, sample, errors, picked)

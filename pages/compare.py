@@ -13,6 +13,7 @@ from centilab.dashboard.text import plain
 from centilab.estimators.registry import METHODS
 from centilab.output import compare_figures, figures, slices
 from centilab.output.centile_chart import centiles_at
+from centilab.output.titles import titles_of
 from centilab.reference.fitted import fit_sample
 
 FIRST_CHOICE = ("guided", "lms", "quantization")
@@ -21,7 +22,7 @@ YOURS = "Your settings"
 st.title("Compare")
 controls.data_caption()
 left, right = layout.columns()
-data, sample = state.dataset(), state.sample()
+sample, titles = state.sample(), titles_of(state.dataset())
 
 with left:
     controls.group_picker()
@@ -41,7 +42,7 @@ with left:
 
 with right:
     if not candidates:
-        st.info("Switch on the methods that you want to compare.")
+        layout.show_prompt("Switch on the methods that you want to compare.")
         st.stop()
     with progress_bar("Cross-validating each method…") as progress:
         result = state.remember(
@@ -68,8 +69,8 @@ with right:
         shown = lines if every_centile else [lines[0], lines[len(lines) // 2], lines[-1]]
         drawn[name] = [np.where(line.under_limit, np.nan, line.values) for line in shown]
     backdrop = figures.cloud(rows.x[near, along], rows.y[near])
-    titles = data.x_names[along], data.y_name
-    overlay = compare_figures.overlay_figure(points[:, along], drawn, order, backdrop, titles)
+    axes = titles[along], titles[-1]
+    overlay = compare_figures.overlay_figure(points[:, along], drawn, order, backdrop, axes)
     chart.show(overlay, key="overlay", height=420, label="Each method's curves", view=along)
 
     ranking = compare_figures.ranking_figure(result.table, order)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from centilab.dashboard import data_sources, data_summary, layout, state
+from centilab.dashboard import data_sources, data_summary, layout, state, widgets
 from centilab.dashboard.text import plain
 
 SOURCES = {
@@ -12,18 +12,10 @@ SOURCES = {
 }
 
 st.title("Data")
+st.caption("Upload a file, simulate or open an example. Every other page uses these data.")
 left, right = layout.columns(controls_first=True)
 with left:
-    source = st.segmented_control(
-        "Source of data",
-        list(SOURCES),
-        default="Upload",
-        required=True,
-        key="source of data",
-        persist_state="session",
-        label_visibility="collapsed",
-        width="stretch",
-    )
+    source = widgets.kept_tabs("source of data", "Source of data", list(SOURCES), width="stretch")
     offer = SOURCES[source](right.container())
 
 changed = st.session_state.get("last source", source) != source

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from centilab.dashboard import controls, export_tables, layout, state
+from centilab.dashboard import controls, export_tables, layout, state, widgets
 from centilab.dashboard import reference_shelf as shelf
 
 VIEWS = ("Tables", "Chart to print", "Report")
@@ -11,15 +11,14 @@ st.title("Export")
 caption = st.container()
 left, right = layout.columns(controls_first=True)
 with right:
-    options = {"required": True, "label_visibility": "collapsed", **shelf.kept("what to export")}
-    view = st.segmented_control("What to export", VIEWS, default=VIEWS[0], **options)
+    view = widgets.kept_tabs("what to export", "What to export", VIEWS)
 with left:
     name, reference = shelf.pick_reference("export reference", shelf.FIT)
     centile_set = controls.centile_picker()
-dataset = state.dataset() if name.startswith(shelf.FIT) else None
+dataset = state.dataset() if name == shelf.fit_name() else None
 with caption:
     if dataset:
-        controls.data_caption()
+        controls.data_caption(fit=True)
     else:
         st.caption("Tables, a chart to print and a report, from a saved or published reference.")
 

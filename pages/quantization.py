@@ -36,7 +36,9 @@ def grid(lesson: Lesson) -> Figure:
         "grid_dimension", "Covariates", titles, widget=st.radio, horizontal=True
     )
     n_cells = widgets.slider("grid_points", "N · grid points", 2, 30, 8)
-    p = widgets.slider("quantization.p", "p · power of the distance", 1.0, 8.0, 2.0, step=0.5)
+    p = widgets.slider(
+        "quantization.p", "p · power of the distance", 1.0, 8.0, 2.0, step=0.5, format="%g"
+    )
     step = teaching.played_slider("grid", "grid_draws", "Draws so far", N_DRAWS)
     if dimension > lesson.sample.dimension:
         lesson = example(Simulation(dimension=2, design="centred"), "It has two covariates.")

@@ -3,7 +3,15 @@
 import streamlit as st
 
 from centilab.analysis.measurements import same_measure
-from centilab.dashboard import chart, controls, layout, reference_compare, reference_import, state
+from centilab.dashboard import (
+    chart,
+    controls,
+    layout,
+    reference_compare,
+    reference_import,
+    state,
+    widgets,
+)
 from centilab.dashboard import reference_shelf as shelf
 from centilab.dashboard.reference_units import Unanswered
 from centilab.dashboard.text import plain
@@ -20,17 +28,19 @@ def compare() -> None:
         alike = same_measure(reference.y_name, state.dataset().y_name)
         overlays = {}
         comparing = st.toggle(
-            "Compare with my data", alike, **shelf.kept(f"compare {name} {alike}")
+            "Compare with my data", alike, **widgets.kept(f"compare {name} {alike}")
         )
         if comparing:
             controls.group_picker()
             try:
                 overlays = reference_compare.line_up(reference, name)
             except Unanswered as waiting:
-                right.info(plain(waiting), icon=":material/edit:")
+                with right:
+                    layout.show_prompt(waiting)
             except ValueError as error:
-                right.error(plain(error), icon=":material/error:")
-        on_curves = overlays and st.toggle("Show it on the Curves page", **shelf.kept("overlaid"))
+                with right:
+                    layout.show_error(error)
+        on_curves = overlays and st.toggle("Show it on the Curves page", **widgets.kept("overlaid"))
         state.set_overlay(overlays if on_curves else {})
         label = None if comparing else shelf.pick_group(reference, "browsed group")
         lines = controls.centile_picker()
@@ -69,8 +79,10 @@ def save() -> None:
         "Save the reference", lambda: content, "reference.json", type="primary"
     )
     st.caption(plain(" ".join([f"The file takes {len(content) / 1000:,.0f} kB.", *notes])))
-    if reference.age_unit is None or reference.y_unit is None:
-        st.info("A unit is not stated. Set it on the Data page, so that the file records it.")
+    units = {reference.x_name: reference.age_unit, reference.y_name: reference.y_unit}
+    if unstated := " or ".join(name for name, unit in units.items() if unit is None):
+        where = "To record it in the file, set it on Data, under Subjects, weights and units."
+        layout.show_prompt(f"No unit is stated for {unstated}. {where}")
 
 
 def bring_in() -> None:
@@ -85,15 +97,13 @@ def bring_in() -> None:
             if reference := reference_import.importer():
                 reference_import.add_button(reference)
         except Unanswered as waiting:
-            st.info(plain(waiting), icon=":material/edit:")
+            layout.show_prompt(waiting)
 
 
 TASKS = {"View and compare": compare, "Save": save, "Reopen or import": bring_in}
 
 st.title("References")
-controls.data_caption()
+controls.data_caption(fit=True)
 if st.session_state.pop(shelf.JUST_ADDED, False):
     st.session_state["references task"] = "View and compare"
-st.session_state.setdefault("references task", "View and compare")
-options = {"required": True, "label_visibility": "collapsed", **shelf.kept("references task")}
-TASKS[st.segmented_control("Task", list(TASKS), **options)]()
+TASKS[widgets.kept_tabs("references task", "Task", list(TASKS))]()

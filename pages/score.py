@@ -6,7 +6,16 @@ import numpy as np
 import streamlit as st
 
 from centilab.analysis.measurements import Measurements
-from centilab.dashboard import chart, controls, data_upload, layout, score_file, score_typed, state
+from centilab.dashboard import (
+    chart,
+    controls,
+    data_upload,
+    layout,
+    score_file,
+    score_typed,
+    state,
+    widgets,
+)
 from centilab.dashboard import reference_shelf as shelf
 from centilab.dashboard.reference_units import Unanswered, answered
 from centilab.dashboard.text import plain
@@ -35,13 +44,13 @@ def one_person() -> None:
         group = shelf.pick_group(reference, "typed group", ask=True)
         entry = score_typed.enter_visits(reference)
         try:
-            label = answered(group, f"the {reference.by}")
+            label = answered(group, f"the {reference.by}, then type an age and a measurement")
             if entry.table.empty:
                 raise Unanswered("Type a measurement, or several visits, to get their centiles.")
             people = score_typed.read_entry(entry, reference, name, label)
         except Unanswered as waiting:
             with right:
-                st.info(plain(waiting), icon=":material/edit:")
+                layout.show_prompt(waiting)
                 if group is not None:
                     show_chart(in_units(reference, entry.age_unit, entry.y_unit), group)
             return
@@ -66,7 +75,7 @@ def a_file() -> None:
                 raise Unanswered("Upload a file with a row for each measurement.")
             people = score_file.read_people(file, reference, name, switches=left)
         except Unanswered as waiting:
-            st.info(plain(waiting), icon=":material/edit:")
+            layout.show_prompt(waiting)
             return
         score_file.show_scores(file, people, lines)
         label = answered(shelf.pick_group(reference, "charted group"), "a group")
@@ -74,7 +83,7 @@ def a_file() -> None:
 
 
 st.title("Score")
-st.caption("Where a measurement lies on your curves, a saved reference or a published chart.")
+caption = st.container()
 left, right = layout.columns(controls_first=True)
 MODES = {"One person": one_person, "A file": a_file}
 with left:
@@ -83,14 +92,12 @@ with left:
         shelf.reopener("reopen on score")
     with picker:
         name, reference = shelf.pick_reference("score reference", shelf.FIT)
-    options: dict[str, Any] = {
-        "required": True,
-        "label_visibility": "collapsed",
-        "width": "stretch",
-    }
-    mode = st.segmented_control(
-        "Who to score", list(MODES), default="One person", **options, **shelf.kept("who to score")
-    )
+    mode = widgets.kept_tabs("who to score", "Who to score", list(MODES), width="stretch")
+with caption:
+    if name == shelf.fit_name():
+        controls.data_caption(fit=True)
+    else:
+        st.caption("Where a measurement lies on a saved or published reference.")
 lines = state.centile_set()
 MODES[mode]()
 with left:

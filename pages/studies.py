@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from centilab.analysis.studies import Study
-from centilab.dashboard import chart, controls, layout, links, teaching
+from centilab.dashboard import chart, controls, layout, links, widgets
 from centilab.dashboard.progress import progress_bar
 from centilab.dashboard.study_menu import HEADINGS, OFFERS
 from centilab.output.spreadsheets import to_csv
@@ -50,7 +50,7 @@ def show(name: str, study: Study) -> None:
 
 st.title("Studies")
 st.caption("Test the papers' claims on simulated data. Each study takes about ten seconds.")
-name = teaching.tabs("study", "Study", {key: offer.title for key, offer in OFFERS.items()})
+name = widgets.tabs("study", "Study", {key: offer.title for key, offer in OFFERS.items()})
 left, right = layout.columns()
 with left:
     options = OFFERS[name].controls()

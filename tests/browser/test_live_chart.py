@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.browser import drag, go_to
+from benchmarks.browser import drag, go_to, slider_named
 
 PLOT = "document.querySelector('.js-plotly-plot')"
 DEMO = "/?model=cubic&n=5000&method=quantization"
@@ -92,3 +92,10 @@ def test_a_link_restores_keyboard_moves_in_a_dark_browser(visit, settle, server)
     assert curve(other, "P50") == curve(page, "P50") != before
     ink = f"{PLOT}._fullLayout.font.color"
     assert other.evaluate(ink) != page.evaluate(ink)
+
+
+def test_a_slider_that_two_pages_share_shows_its_value_on_both(visit):
+    page = visit("/bagging?model=cubic&n=200")
+    before = slider_named(page, "k_n").get_attribute("aria-valuetext")
+    go_to(page, "Curves")
+    assert "auto" in before and slider_named(page, "k_n").get_attribute("aria-valuetext") == before

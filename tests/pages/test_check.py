@@ -21,7 +21,7 @@ def test_errors_are_listed_but_excluded_only_on_request_and_undone_in_order(open
     page = open_page("check", dataset=clinic(), choices=QUICK)
     assert page.dataframe[0].value.iloc[:, 0].tolist() == [5]
     assert not page.dataset.excluded
-    page.labelled("button", "Exclude all 1").click().run()
+    page.labelled("button", "Exclude all listed").click().run()
     assert page.dataset.excluded == {4}
     page.labelled("text_input", "Picked rows").set_value("1, 3").run()
     page.labelled("button", "Exclude 2 picked").click().run()

@@ -5,10 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from centilab.dashboard import state, widgets
+from centilab.dashboard import layout, state, widgets
 from centilab.dashboard.text import plain
 from centilab.estimators.bagged_mean import paper_subsample_size
 from centilab.estimators.quantization import DEFAULT_GRIDS
+from centilab.estimators.registry import METHODS
+from centilab.output.titles import bare_name
 from centilab.reference import centile_sets
 
 MOST_CELLS = 500
@@ -16,8 +18,8 @@ MOST_GRIDS = 200
 TYPED = "Your own"
 
 
-def data_caption() -> None:
-    """Which data the page shows, and how many rows are left out."""
+def data_caption(*, fit: bool = False) -> None:
+    """Which data the page shows, and how many rows are left out; with `fit`, the method too."""
     data = state.dataset()
     parts = [f"**{plain(data.name)}**", f"{data.n_used:,} rows"]
     if unusable := len(data.set_aside) - len(data.excluded):
@@ -26,6 +28,12 @@ def data_caption() -> None:
         parts.append(f"{len(data.excluded):,} excluded by you (see Check)")
     if data.roles.weights is not None:
         parts.append(f"weighted by {plain(data.roles.weights)}")
+    if fit:
+        settings = state.fit_settings()
+        by_hand = ", with your settings" if len(settings) > 1 else ""
+        parts.append(f"{METHODS[settings['method']].title}{by_hand} (see Curves)")
+    elif state.data_number() == 0:
+        parts.append("load your own on Data")
     st.caption(" · ".join(parts))
 
 
@@ -33,7 +41,11 @@ def group_picker() -> str:
     """The chosen group; shows nothing when the data have only one."""
     data = state.dataset()
     if len(data.samples) > 1:
-        widgets.pick("group", plain(data.roles.by), {label: label for label in data.samples})
+        widgets.pick(
+            "group",
+            plain(bare_name(data.roles.by or "", None)),
+            {label: label for label in data.samples},
+        )
     return state.group()
 
 
@@ -137,7 +149,7 @@ def centile_picker() -> centile_sets.CentileSet:
                 centile_sets.parse_centiles(typed)
             state.choose("typed_centiles", typed or None)
         except ValueError as error:
-            st.error(plain(error))
+            layout.show_error(error)
     return state.centile_set()
 
 

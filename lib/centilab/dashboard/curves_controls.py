@@ -14,6 +14,7 @@ from centilab.estimators.registry import DEFAULT_METHOD, METHODS
 from centilab.numerics.arrays import Floats
 from centilab.output import slices
 from centilab.output.ticks import significant
+from centilab.output.titles import titles_of
 from centilab.reference.fitted import fit_sample
 
 SIZES = ("subsample_size", "n_cells", "n_grids", "n_neighbours", "bandwidth")
@@ -51,8 +52,7 @@ class Sliders(NamedTuple):
 
 def method_picker() -> None:
     titles = {name: method.title for name, method in METHODS.items()}
-    options = {"required": True, "label_visibility": "collapsed", "wrap": True}
-    widgets.pick("method", "Method", titles, DEFAULT_METHOD, widget=st.segmented_control, **options)
+    widgets.tabs("method", "Method", titles, DEFAULT_METHOD)
 
 
 def view_picker() -> str:
@@ -174,7 +174,7 @@ def bands_picker() -> str | None:
 
 def slice_picker() -> tuple[int, Floats]:
     """The covariate along the chart, and the point through which the slice passes."""
-    names, rows = state.dataset().x_names, state.sample()
+    names, rows = titles_of(state.dataset())[:-1], state.sample()
     steps = state.remember("slice steps", rows, lambda: slices.steps_of(rows))
     with st.container(horizontal=True):
         along = widgets.pick("along", "Along", dict(enumerate(names)), width=170)

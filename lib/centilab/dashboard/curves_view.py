@@ -13,7 +13,7 @@ from centilab.numerics.arrays import Floats
 from centilab.output import figures, slices, surfaces, theme
 from centilab.output.centile_chart import Centile, centile_chart, centiles_at, chart_points
 from centilab.output.centile_figure import HOVER, centile_figure, data_cloud, lms_figure, sheaf
-from centilab.output.titles import with_unit
+from centilab.output.titles import titles_of
 from centilab.reference.centile_sets import from_centiles
 
 HEIGHT = 560
@@ -35,7 +35,7 @@ def show_curves(sliders: Sliders) -> None:
         (rows, along, held),
         lambda: chart_points(curves) if held is None else slices.points_of(rows, along, held),
     )
-    *x_titles, y_title = _titles()
+    *x_titles, y_title = titles_of(state.dataset())
     options: dict[str, Any] = {"along": along, "bands": bands, "overlay": state.overlay()}
     with notes_place:
         described = state.remember(
@@ -47,7 +47,11 @@ def show_curves(sliders: Sliders) -> None:
     described = replace(described, x_title=x_titles[along], y_title=y_title)
     highlight, means = _highlight(sliders, points), _means(sliders, points)
 
-    extra, notes = [], replace(described, centiles=(*described.centiles, highlight)).notes
+    drawn = {centile.level: centile for centile in (*described.centiles, highlight)}
+    extra, notes = (
+        [],
+        replace(described, centiles=tuple(map(drawn.__getitem__, sorted(drawn)))).notes,
+    )
     if shows("points"):
         cloud, cloud_notes = state.remember(
             "cloud", (rows, along, held), lambda: data_cloud(rows, along, held)
@@ -81,19 +85,12 @@ def show_surfaces(sliders: Sliders, view: str) -> None:
         sheets.append(surfaces.Sheet("Bagged mean", means, theme.MEAN))
     draw = surfaces.surface_figure if view == "surfaces" else surfaces.contour_figure
     with chart_place:
-        figure = draw(points, sheets, rows if shows("points") else None, _titles())
+        figure = draw(points, sheets, rows if shows("points") else None, titles_of(state.dataset()))
         chart.show(figure, key=view, height=HEIGHT, label=f"Centile and mean {view}")
     notes = ["Regions without data are left blank. Slices shows the whole set of centiles."]
     if (weak := highlight.weak[np.isfinite(highlight.values)]).any():
         notes.append(f"Too few observations bear out {weak.mean():.0%} of the centile surface.")
     _report(points, (highlight,), means, notes)
-
-
-def _titles() -> list[str]:
-    """Of each covariate, and then of the measure."""
-    data = state.dataset()
-    first, *others = data.x_names
-    return [with_unit(first, data.age_unit), *others, with_unit(data.y_name, data.y_unit)]
 
 
 def _highlight(sliders: Sliders, points: Floats) -> Centile:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from centilab.dashboard import data_upload
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.data.cells import as_text
 from centilab.data.groups import SexCodes
 from centilab.data.questions import Question
@@ -81,8 +82,7 @@ def _radio(
         list(titles),
         index=None,
         format_func=titles.__getitem__,
-        key=key,
         on_change=on_change,
         horizontal=True,
-        persist_state="session",
+        **kept(key),
     )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from centilab.dashboard import state
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.data.cells import distinct_cells, fold
 from centilab.data.dates import DATE_ORDERS
 from centilab.data.filters import Filter
@@ -37,23 +38,23 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
             offered,
             offered.index(default or ""),
             format_func=lambda name: name or "(none)",
-            **_kept(key, role),
+            **kept(f"{key} {role}"),
             **options,
         )
         return chosen or None
 
     measures = list(dict.fromkeys([*numeric, guess.y, *(n for n in guess.x if n in names)]))
-    y = st.selectbox("Measure (y)", measures, measures.index(guess.y), **_kept(key, "y"))
+    y = st.selectbox("Measure (y)", measures, measures.index(guess.y), **kept(f"{key} y"))
     birth = visit = order = None
     if len(names) > 2 and st.toggle(
-        "Work out age from dates", guess.birth_date is not None, **_kept(key, "from dates")
+        "Work out age from dates", guess.birth_date is not None, **kept(f"{key} from dates")
     ):
         birth = column("Date of birth", "birth", dates[0])
         visit = column("Date of visit", "visit", dates[1])
         if birth is None or visit is None:
             raise ValueError("Choose the columns with the dates of birth and of the visit.")
         x = st.multiselect(
-            "Further covariates", measures, placeholder="None", **_kept(key, "further x")
+            "Further covariates", measures, placeholder="None", **kept(f"{key} further x")
         )
     else:
         x = st.multiselect(
@@ -62,7 +63,7 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
             [name for name in guess.x if not guess.is_computed(name)],
             max_selections=MAX_COVARIATES,
             help="One gives curves, two give surfaces. Put age first.",
-            **_kept(key, "x"),
+            **kept(f"{key} x"),
         )
         if not x:
             raise ValueError("Choose a covariate, such as age.")
@@ -81,13 +82,13 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
             index=None,
             placeholder="years" if birth else age_unit_in(x[0]) or "Not stated",
             help="Needed to compare with a published chart.",
-            **_kept(key, f"unit of {AGE if birth else x[0]}"),
+            **kept(f"{key} unit of {AGE if birth else x[0]}"),
         )
         y_unit = st.text_input(
             "Unit of the measure",
             max_chars=30,
             placeholder=unit_in(y) or "Not stated",
-            **_kept(key, f"unit of measure {y}"),
+            **kept(f"{key} unit of measure {y}"),
         )
         if birth:
             order = st.selectbox(
@@ -96,7 +97,7 @@ def pick_roles(table: pd.DataFrame, guess: Roles, key: str) -> Roles:
                 index=None,
                 format_func=DATE_ORDERS.__getitem__,
                 placeholder="Automatic",
-                **_kept(key, "date order"),
+                **kept(f"{key} date order"),
             )
     roles = Roles(tuple(x), y, by, weights, subject, birth, visit, order, age_unit, y_unit or None)
     return replace(roles, filters=_pick_filters(table, roles, numeric, key))
@@ -114,19 +115,19 @@ def _pick_filters(
             offered,
             placeholder="Choose columns",
             help="Such as healthy subjects only, or a range of ages.",
-            **_kept(key, f"filters {roles.is_computed(AGE)}"),
+            **kept(f"{key} filters {roles.is_computed(AGE)}"),
         ):
             values = None if roles.is_computed(name) else _values_of(table[name], key)
             if values is None or (name in numeric and len(values) >= FEWEST_IN_A_RANGE):
                 filters += _range_filter(name, key)
-            elif kept := st.multiselect(
+            elif wanted := st.multiselect(
                 f"{plain(name)} is",
                 values,
                 placeholder="Anything",
                 accept_new_options=len(values) == MOST_LISTED_VALUES,
-                **_kept(key, f"values of {name}"),
+                **kept(f"{key} values of {name}"),
             ):
-                filters.append((name, "=", tuple(kept)))
+                filters.append((name, "=", tuple(wanted)))
     return tuple(filters)
 
 
@@ -143,12 +144,8 @@ def _range_filter(name: str, key: str) -> list[Filter]:
     ends = {">=": "from", "<=": "to"}
     limits = [
         place.number_input(
-            f"{plain(name)} {word}", value=None, format="%g", **_kept(key, f"{word} {name}")
+            f"{plain(name)} {word}", value=None, format="%g", **kept(f"{key} {word} {name}")
         )
         for place, word in zip(st.columns(2), ends.values(), strict=True)
     ]
     return [(name, test, at) for test, at in zip(ends, limits, strict=True) if at is not None]
-
-
-def _kept(key: str, name: str) -> dict[str, Any]:
-    return {"key": f"{key} {name}", "persist_state": "session"}

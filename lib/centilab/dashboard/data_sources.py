@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from centilab.dashboard import data_questions, data_upload, state
+from centilab.dashboard import data_questions, data_upload, layout, state
 from centilab.dashboard.data_roles import pick_roles
-from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.data.dataset import Dataset, example_dataset, make_dataset, simulated_dataset
 from centilab.data.examples import EXAMPLES
 from centilab.data.guess import guess_roles
@@ -65,8 +65,7 @@ def from_example(messages: DeltaGenerator) -> Offer:
         "Example",
         list(EXAMPLES),
         format_func=lambda name: EXAMPLES[name].title,
-        key="example",
-        persist_state="session",
+        **kept("example"),
     )
     example = EXAMPLES[name]
     st.caption(example.summary)
@@ -87,21 +86,21 @@ def from_simulation(messages: DeltaGenerator) -> Offer:
     if st.session_state.get("simulation shown") != shown:
         st.session_state.update({f"simulated {k}": v for k, v in asdict(shown).items()})
 
-    def kept(name: str) -> dict[str, Any]:
-        return {"key": f"simulated {name}", "persist_state": "session"}
+    def field(name: str) -> dict[str, Any]:
+        return kept(f"simulated {name}")
 
-    model = st.selectbox("Model", MODELS, format_func=lambda m: MODELS[m].title, **kept("model"))
+    model = st.selectbox("Model", MODELS, format_func=lambda m: MODELS[m].title, **field("model"))
     st.caption(MODELS[model].summary)
     sizes = sorted({*_SIZES, shown.n})
     simulation = Simulation(
         model,
-        st.select_slider("n · number of rows", sizes, format_func="{:,}".format, **kept("n")),
-        st.slider("Noise", 0.0, MOST_NOISE, step=0.1, help=_NOISE_HELP, **kept("noise")),
+        st.select_slider("n · number of rows", sizes, format_func="{:,}".format, **field("n")),
+        st.slider("Noise", 0.0, MOST_NOISE, step=0.1, help=_NOISE_HELP, **field("noise")),
         st.selectbox(
-            "Design: how x is spread", DESIGNS, format_func=DESIGNS.__getitem__, **kept("design")
+            "Design: how x is spread", DESIGNS, format_func=DESIGNS.__getitem__, **field("design")
         ),
-        st.slider("d · number of covariates", 1, MAX_COVARIATES, **kept("dimension")),
-        st.number_input("Seed", 0, LARGEST_SEED, **kept("seed")),
+        st.slider("d · number of covariates", 1, MAX_COVARIATES, **field("dimension")),
+        st.number_input("Seed", 0, LARGEST_SEED, **field("seed")),
     )
     st.session_state["simulation shown"] = simulation
     if simulation != current.simulation:
@@ -127,14 +126,21 @@ def take_up(offer: Offer, *, source_changed: bool) -> bool:
 
 
 def use(dataset: Dataset) -> None:
-    """Rows excluded by hand stay so while the table, the measure and the covariates do."""
-    old = state.dataset()
+    """Rows excluded by hand stay so while the table, the measure and the covariates do.
+
+    Stating a unit changes no row, so it keeps every setting too.
+    """
+    old, choices = state.dataset(), dict(state.choices())
     if dataset is old:
         return
     state.set_dataset(dataset)
     same_table = dataset.table is old.table or (old.example and dataset.example == old.example)
     if same_table and (dataset.x_names, dataset.y_name) == (old.x_names, old.y_name):
         state.exclude(old.excluded)
+        units = {"age_unit": old.roles.age_unit, "y_unit": old.roles.y_unit}
+        if replace(dataset.roles, **units) == old.roles:
+            for name, value in choices.items():
+                state.choose(name, value)
 
 
 def _with_roles(
@@ -170,5 +176,6 @@ def _with_roles(
                 break
             roles, answered = replace(roles, **answer), answered + 1
     except ValueError as error:
-        messages.error(plain(error), icon=":material/error:")
+        with messages:
+            layout.show_error(error)
     return Offer(table)

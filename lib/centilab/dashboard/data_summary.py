@@ -5,13 +5,12 @@ import math
 import pandas as pd
 import streamlit as st
 
-from centilab.dashboard import chart, controls
+from centilab.dashboard import chart, controls, layout
 from centilab.dashboard.text import plain
 from centilab.data.cells import as_text
 from centilab.data.dataset import Dataset
-from centilab.output import figures, theme
+from centilab.output import figures, theme, titles
 from centilab.output.spreadsheets import to_csv
-from centilab.output.titles import with_unit
 
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 60
@@ -23,14 +22,18 @@ def summary(data: Dataset) -> None:
     with st.container(horizontal=True, gap="large"):
         for label, count in counts.items():
             st.metric(label, f"{count:,}", width="content")
-    for note in data.notes:
-        st.caption(plain(note))
+    weights, subject = data.roles.weights, data.roles.subject
+    notes = [f"Rows are weighted by {weights}."] if weights else []
+    notes += [f"Rows with the same {subject} are one person's visits."] if subject else []
+    if notes := [*notes, *data.notes]:
+        st.caption(plain(" ".join(notes)))
     _scatter(data)
     if len(data.set_aside):
         reasons = data.set_aside.value_counts()
         st.dataframe(
             pd.DataFrame({"Set aside because": reasons.index, "Rows": reasons.to_numpy()}),
             hide_index=True,
+            column_config={"Rows": st.column_config.NumberColumn(format="%,d")},
         )
         controls.download_button(
             "Rows set aside, with reasons",
@@ -48,7 +51,7 @@ def preview(table: pd.DataFrame) -> None:
     cells = shown.astype(object).map(
         lambda c: as_text(float(f"{c:.7g}") if isinstance(c, float) else c)
     )
-    st.dataframe(cells.set_axis(cells.index + 1), height=min(250, 38 + 35 * len(cells)))
+    st.dataframe(cells.set_axis(cells.index + 1), height=layout.table_height(len(cells)))
     if shown.shape != table.shape:
         wide = f" and {PREVIEW_COLUMNS} columns" if table.shape[1] > PREVIEW_COLUMNS else ""
         st.caption(f"Only the first {len(shown):,} rows{wide} are shown.")
@@ -63,7 +66,7 @@ def _scatter(data: Dataset) -> None:
         if label:
             name = f"{label} ({len(sample):,})"
             traces.append(figures.markers([math.nan], [math.nan], name, colour=colour))
-    titles = with_unit(data.x_names[0], data.age_unit), with_unit(data.y_name, data.y_unit)
-    figure = figures.figure(traces, *titles)
+    x_title, *_, y_title = titles.titles_of(data)
+    figure = figures.figure(traces, x_title, y_title)
     view = (data.name, data.roles, data.simulation)
     chart.show(figure, key="data", height=330, label="The rows that are used", view=view)

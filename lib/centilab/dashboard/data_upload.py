@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import streamlit as st
 
+from centilab.dashboard import layout
 from centilab.dashboard.text import plain
 from centilab.data.reading import DECIMAL_MARKS, Reading, TableFile, read_file
 from centilab.data.text_files import ENCODINGS, SEPARATORS
@@ -54,7 +55,7 @@ def upload(key: str, label: str = "Your file") -> TableFile | None:
         return None
     _read(received)
     if received.fault:
-        st.error(plain(received.fault), icon=":material/error:")
+        layout.show_error(received.fault)
     if received.earlier:
         st.button(f"Back to {plain(received.earlier.name)}", on_click=_forget, args=[key])
     elif in_uploader is None or in_uploader.name != received.name:

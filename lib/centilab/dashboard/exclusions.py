@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from centilab.dashboard import state
+from centilab.dashboard import layout, state
+from centilab.output.titles import titles_of
 
 MOST_LISTED = 1_000
 
@@ -34,7 +35,7 @@ def picked_rows() -> list[int]:
     words = re.findall(r"[^\s,;]+", text)
     rows = sorted({int(word) - 1 if re.fullmatch(r"[0-9]{1,9}", word) else -1 for word in words})
     if not np.isin(rows, state.sample().rows).all():
-        st.error("Give the numbers of rows that are in use in this group, such as 12, 40.")
+        layout.show_error("Give the numbers of rows that are in use in this group, such as 12, 40.")
         rows = []
     exclude_button(f"Exclude {len(rows):,} picked" if rows else "Exclude picked", rows)
     return rows
@@ -59,12 +60,12 @@ def error_list(errors: pd.DataFrame) -> None:
     # Numbered columns, as the user's names may be the same as ours.
     x = state.sample().x[listed.index]
     columns = [listed["row"] + 1, *x.T, listed["y"], listed["z"].round(1), listed["hint"]]
-    titles = ["Row", *data.x_names, data.y_name, "z", "Why"]
+    titles = ["Row", *titles_of(data), "z", "Why"]
     st.dataframe(
         pd.DataFrame({str(place): np.asarray(values) for place, values in enumerate(columns)}),
         column_config={str(place): title for place, title in enumerate(titles)},
         hide_index=True,
-        height=min(220, 38 + 35 * len(listed)),
+        height=layout.table_height(len(listed), 5),
         key=key,
         on_select=lambda: pick(listed["row"].iloc[st.session_state[key].selection.rows]),
     )

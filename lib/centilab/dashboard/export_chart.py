@@ -8,8 +8,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from centilab.dashboard import controls, layout, state
-from centilab.dashboard.reference_shelf import kept, pick_group
+from centilab.dashboard.reference_shelf import pick_group
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.numerics.arrays import Floats
 from centilab.output import printable, titles
 from centilab.output.typed import parse_numbers, parse_visits

@@ -4,8 +4,8 @@ import streamlit as st
 
 from centilab.dashboard import controls, layout, state
 from centilab.dashboard.progress import progress_bar
-from centilab.dashboard.reference_shelf import kept
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.data.dataset import Dataset
 from centilab.output.spreadsheets import CSV_TYPE, XLSX_TYPE, to_csv
 from centilab.output.table_set import TABLE_TITLES, TableOptions, make_table
@@ -115,7 +115,7 @@ def show_tables(reference: Reference, dataset: Dataset | None, options: TableOpt
         for place, title in enumerate(shown.columns)
     }
     shown = shown.set_axis(list(columns), axis=1)
-    height = min(563, 35 * len(shown) + 38)
+    height = layout.table_height(len(shown), 15)
     st.dataframe(shown, hide_index=True, column_config=columns, height=height)
 
 
@@ -129,7 +129,7 @@ def show_report(reference: Reference, dataset: Dataset | None, options: TableOpt
             and st.toggle(
                 "Show individual measurements",
                 help="The report must then be shared as carefully as the data.",
-                **kept(f"report points {state.data_version().partition('.')[0]}"),
+                **kept(f"report points {state.data_number()}"),
             )
         )
         button = st.container(horizontal=True, horizontal_alignment="right")

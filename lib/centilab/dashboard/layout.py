@@ -35,7 +35,21 @@ def errors_as_messages() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
+
+
+def show_error(cause: object) -> None:
+    st.error(plain(cause), icon=":material/error:")
+
+
+def show_prompt(request: object) -> None:
+    """Say what the visitor must do before there is anything to show."""
+    st.info(plain(request), icon=":material/edit:")
+
+
+def table_height(n_rows: int, most: int = 6) -> int:
+    """Pixels for a table that scrolls beyond `most` rows."""
+    return 38 + 35 * min(n_rows, most)
 
 
 def live(draw: Callable[[], None]) -> Callable[[], None]:

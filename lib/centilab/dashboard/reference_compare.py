@@ -7,6 +7,7 @@ from centilab.analysis.against_reference import standing
 from centilab.analysis.measurements import same_measure
 from centilab.dashboard import chart, data_questions, state
 from centilab.dashboard import reference_units as units
+from centilab.dashboard.reference_shelf import fit_name
 from centilab.dashboard.text import plain
 from centilab.data.groups import match_groups
 from centilab.data.questions import Question
@@ -28,12 +29,12 @@ def line_up(reference: Reference, name: str) -> dict[str, Overlay]:
     data = state.dataset()
     if len(data.x_names) > 1:
         raise ValueError("Comparing with a reference needs data with one covariate.")
-    key = f"compare {name} {state.data_version().partition('.')[0]}"
+    key = f"compare {name} {state.data_number()}"
     settled, age_unit, y_unit = units.settle_units(
         reference, key, (data.x_names[0], data.y_name), data.age_unit, data.y_unit
     )
     whole = all(are_whole(sample.x[:, 0], age_unit) for sample in data.samples.values())
-    ours, theirs = units.settle_whole_ages(settled, whole, age_unit, key)
+    ours, theirs = units.settle_whole_ages(settled, whole, age_unit, fit_name(), name)
     restated = state.remember(
         "restated reference",
         (reference, settled.age_unit, settled.y_unit, age_unit, y_unit, ours, theirs),

@@ -1,11 +1,10 @@
 """The references that a visitor can use: their own fit, files that they opened, and CDC's."""
 
-from typing import Any
-
 import streamlit as st
 
-from centilab.dashboard import state
+from centilab.dashboard import layout, state
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.output import titles
 from centilab.reference.file_format import MAX_BYTES
 from centilab.reference.published import CHARTS, published_reference
@@ -15,11 +14,6 @@ from centilab.reference.saving import load_reference
 FIT = "fit"
 JUST_ADDED = "a reference was just added"
 MOST_OPENED = 10
-
-
-def kept(key: str) -> dict[str, Any]:
-    """The keywords for a widget that outlives a change of page, and stays out of links."""
-    return {"key": key, "persist_state": "session"}
 
 
 def pick_reference(key: str, default: str) -> tuple[str, Reference]:
@@ -38,8 +32,13 @@ def pick_reference(key: str, default: str) -> tuple[str, Reference]:
         **kept(f"{key} {latest}"),
     )
     if name == FIT:
-        return f"{FIT} {state.data_version().partition('.')[0]}", state.reference()
+        return fit_name(), state.reference()
     return name, opened[name][1] if name in opened else published_reference(name)
+
+
+def fit_name() -> str:
+    """The name that `pick_reference` gives to the curves of the data in use."""
+    return f"{FIT} {state.data_number()}"
 
 
 def pick_group(reference: Reference, name: str, *, ask: bool = False) -> str | None:
@@ -49,12 +48,15 @@ def pick_group(reference: Reference, name: str, *, ask: bool = False) -> str | N
         if label:
             st.caption(plain(f"For {titles.group_title(reference, label)} only."))
         return label
+    labels = list(reference)
+    # It starts on the group that the other pages show.
+    start = None if ask else labels.index(state.group()) if state.group() in labels else 0
     return st.selectbox(
         plain(titles.bare_name(reference.by or "Group", None)),
-        list(reference),
-        None if ask else 0,
+        labels,
+        start,
         placeholder="Choose one",
-        **kept(f"{name} among {list(reference)}"),
+        **kept(f"{name} among {labels} from {start}"),
     )
 
 
@@ -86,7 +88,7 @@ def reopener(key: str) -> None:
         max_upload_size=min(MAX_BYTES // 10**6, st.get_option("server.maxUploadSize")),
     )
     if fault := st.session_state.pop(f"{key} fault", None):
-        st.error(plain(fault), icon=":material/error:")
+        layout.show_error(fault)
 
 
 def _opened() -> dict[str, tuple[str, Reference]]:

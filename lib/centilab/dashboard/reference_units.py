@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from centilab.dashboard.reference_shelf import kept
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.reference.conversion import (
     convertible_units,
     fitted_to_whole_ages,
@@ -71,26 +71,38 @@ def settle_units(
 
 
 def _ask_whole_ages(label: str, key: str) -> str:
+    # Not left to the widget, whose state belongs to one label.
+    answers, options = st.session_state.setdefault("meanings of whole ages", {}), list(_WHOLE_AGES)
+    shown = f"{key} {label}"
+    st.session_state[shown] = answers.get(key)
     answer = st.radio(
-        label, list(_WHOLE_AGES), None, format_func=_WHOLE_AGES.__getitem__, **kept(key)
+        label,
+        options,
+        None,
+        format_func=_WHOLE_AGES.__getitem__,
+        key=shown,
+        on_change=lambda: answers.update({key: st.session_state[shown]}),
     )
     return answered(answer, "whether the whole-number ages are completed or exact")
 
 
 def settle_whole_ages(
-    reference: Reference, whole: bool, age_unit: str | None, key: str
+    reference: Reference, whole: bool, age_unit: str | None, key: str, name: str
 ) -> tuple[str, str]:
-    """What the data's ages mean, and the reference's: asked of any that are whole numbers."""
+    """What the data's ages mean, and the reference's: asked of any that are whole numbers.
+
+    `key` names the data and `name` the reference, so that each is asked about once on all pages.
+    """
     ours = theirs = "exact"
     fitted_to_whole = fitted_to_whole_ages(reference)
     if whole and fitted_to_whole and age_unit == reference.age_unit:
         st.caption("Whole numbers mean here what they meant in the reference's own data.")
     elif reference.age_unit is not None:
         if whole:
-            ours = _ask_whole_ages("Your ages are whole numbers. They are", f"{key} whole")
+            ours = _ask_whole_ages("Your ages are whole numbers. They are", key)
         if fitted_to_whole:
             label = "The reference was fitted to whole-number ages. They were"
-            theirs = _ask_whole_ages(label, f"{key} fitted to whole")
+            theirs = _ask_whole_ages(label, name)
     return ours, theirs
 
 

@@ -13,8 +13,10 @@ from centilab.analysis.measurements import Layout, Measurements, likely_column, 
 from centilab.analysis.wording import centile_wording
 from centilab.dashboard import controls, data_questions, data_upload, state
 from centilab.dashboard import reference_units as units
-from centilab.dashboard.reference_shelf import kept, pick_group
+from centilab.dashboard.layout import table_height
+from centilab.dashboard.reference_shelf import pick_group
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.data.guess import guess_dates
 from centilab.data.headers import age_unit_in, unit_in
 from centilab.data.numbers import to_numbers
@@ -35,7 +37,7 @@ def read_people(
     """Draws the pickers and questions. Raises `Unanswered` while one is open."""
     key = f"{data_upload.file_id(UPLOAD)} {list(file.table.columns)} {name}"
     try:
-        settled, layout = _pick_layout(file.table, reference, key, switches)
+        settled, layout = _pick_layout(file.table, reference, name, key, switches)
     except Question as question:
         data_questions.ask(question, key, UPLOAD)
         raise units.Unanswered("Answer the question about the file.") from None
@@ -89,7 +91,7 @@ def show_scores(file: TableFile, people: Measurements, lines: CentileSet) -> Non
     st.dataframe(
         shown,
         hide_index=True,
-        height=min(250, 35 * len(shown) + 38),
+        height=table_height(len(shown)),
         column_config={note: st.column_config.TextColumn(width="medium")},
         placeholder="",
     )
@@ -98,7 +100,7 @@ def show_scores(file: TableFile, people: Measurements, lines: CentileSet) -> Non
 
 
 def _pick_layout(
-    table: pd.DataFrame, reference: Reference, key: str, switches: DeltaGenerator
+    table: pd.DataFrame, reference: Reference, name: str, key: str, switches: DeltaGenerator
 ) -> tuple[Reference, Layout]:
     places = count()  # A reference may use one name twice.
 
@@ -135,7 +137,7 @@ def _pick_layout(
         (key, x[0], age_unit),
         lambda: are_whole(to_numbers(table[x[0]]).values, age_unit),
     )
-    ours, theirs = units.settle_whole_ages(reference, whole, age_unit, key)
+    ours, theirs = units.settle_whole_ages(reference, whole, age_unit, key, name)
     return reference, Layout(
         x,
         y,

@@ -13,8 +13,8 @@ from centilab.analysis.measurements import Layout, Measurements, read_measuremen
 from centilab.analysis.wording import centile_text, centile_wording
 from centilab.dashboard import controls
 from centilab.dashboard import reference_units as units
-from centilab.dashboard.reference_shelf import kept
 from centilab.dashboard.text import plain
+from centilab.dashboard.widgets import kept
 from centilab.numerics.arrays import Floats
 from centilab.output import theme, titles
 from centilab.reference.centile_sets import CentileSet
@@ -87,7 +87,7 @@ def read_entry(entry: Entry, reference: Reference, name: str, group: str) -> Mea
     """Asks what whole numbers mean, where that matters. A completed age becomes its midpoint."""
     table = entry.table.set_axis([f"column {k}" for k in range(entry.table.shape[1])], axis=1)
     whole = not entry.from_dates and are_whole(table.iloc[:, 0].to_numpy(), entry.age_unit)
-    ours, theirs = units.settle_whole_ages(reference, whole, entry.age_unit, f"typed {name}")
+    ours, theirs = units.settle_whole_ages(reference, whole, entry.age_unit, f"typed {name}", name)
     table.iloc[:, 0] += 0.5 * (ours == "completed")
     *x, y = table.columns
     layout = Layout(
@@ -108,14 +108,17 @@ def show_scores(
     """Show the latest visit in large figures, and return a table of them all."""
     scores = scoring.score(people, limits=limits)
     words = centile_wording(scores["centile"].to_numpy(), lines)
-    texts = {"Centile": scores["centile"].map(centile_text), "z": scores["z"].map(titles.z_text)}
+    texts = {
+        "Centile": scores["centile"].map(centile_text),
+        "z-score": scores["z"].map(titles.z_text),
+    }
     if limits:
         ends = [scores[f"centile_{end}"].map(centile_text) for end in ("lower", "upper")]
         texts["90% interval"] = (ends[0] + " to " + ends[1]).where(scores["z"].notna(), "–")
     latest = int(np.argmax(people.x[:, 0]))
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="large"):
         for label, column in texts.items():
-            st.metric(label.replace("z", "z-score"), plain(column[latest]), width="content")
+            st.metric(label, plain(column[latest]), width="content")
         start = "The latest visit is" if len(scores) > 1 else "This is"
         st.markdown(f"{start} **{words[latest]}**." if words[latest] else "**Not scored.**")
     for note in dict.fromkeys(filter(None, scores["note"])):

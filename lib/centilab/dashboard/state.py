@@ -53,9 +53,14 @@ def set_dataset(new: Dataset) -> None:
         st.session_state["centilab"] = _Session(new, old.version + 1, kept)
 
 
+def data_number() -> int:
+    """Changes with the data, but not with exclusions."""
+    return _session().version
+
+
 def data_version() -> str:
-    """Changes with the data or the group, but not with exclusions."""
-    return f"{_session().version}.{list(dataset().samples).index(group())}"
+    """Changes with the group too."""
+    return f"{data_number()}.{list(dataset().samples).index(group())}"
 
 
 def choices() -> Mapping[str, Any]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +12,10 @@ from centilab.analysis.lessons import Lesson, lesson_on
 from centilab.dashboard import chart, controls, layout, links, state, widgets
 from centilab.numerics.arrays import Floats
 from centilab.output.figures import Figure
+from centilab.output.titles import titles_of
 
 PLAYING = "gradient is playing"
 SECONDS_A_FRAME = 0.2
-# On a narrow screen a formula goes under its text, and the controls under the picture.
-STYLE = """<style>
-.st-key-explanation [data-testid="stColumn"] { min-width: min(320px, 100%); }
-[data-testid="stColumn"]:has(.st-key-explanation) { min-width: min(620px, 100%); }
-</style>"""
 
 
 class Step(NamedTuple):
@@ -31,39 +27,31 @@ class Step(NamedTuple):
     clickable: bool = False
 
 
-def tabs(name: str, label: str, titles: Mapping[str, str]) -> str:
-    """Like tabs, but only the chosen one is computed, and a link restores it."""
-    control = partial(st.segmented_control, required=True, label_visibility="collapsed")
-    return widgets.pick(name, label, titles, widget=control)
-
-
 def teach(page: str, steps: Mapping[str, Step]) -> None:
     """Show one step at a time, so that a slider redraws a single picture."""
     st.session_state[PLAYING] = False
-    st.html(STYLE)
 
     @layout.live
     def show_step() -> None:
         titles = {key: f"{n} · {step.title}" for n, (key, step) in enumerate(steps.items(), 1)}
-        key = tabs(f"{page}_step", "Step", titles)
+        key = widgets.tabs(f"{page}_step", "Step", titles)
         step = steps[key]
-        left, right = layout.columns()
-        explanation = right.container(key="explanation")
+        explanation = st.container(key="explanation")
         text, formula = explanation.columns([3, 2], gap="medium", vertical_alignment="center")
         text.markdown(step.text)
         formula.latex(step.formula)
+        left, right = layout.columns()
         with left:
             controls.group_picker()
-            data, group = state.dataset(), state.group()
-            lesson = state.remember("lesson", state.sample(), lambda: lesson_on(data, group))
+            lesson = state.remember("lesson", state.sample(), _lesson)
             figure = step.draw(lesson)
             _note_simplifications(lesson)
             links.share_button()
-        with right:
+        with right.container(key="picture"):
             chart.show(
                 figure,
                 key=f"{page} picture",
-                height=530,
+                height=470,
                 label=step.title,
                 view=(key, figure["layout"]["yaxis"]["title"]["text"]),
                 on_click=(lambda click: _move_x(lesson, click)) if step.clickable else None,
@@ -74,6 +62,12 @@ def teach(page: str, steps: Mapping[str, Step]) -> None:
         st.session_state[PLAYING] = False
 
     show_step()
+
+
+def _lesson() -> Lesson:
+    *x_titles, y_title = titles_of(state.dataset())
+    lesson = lesson_on(state.dataset(), state.group())
+    return replace(lesson, x_names=tuple(x_titles), y_name=y_title)
 
 
 def _note_simplifications(lesson: Lesson) -> None:

@@ -5,6 +5,7 @@ with new data. It may come from a link, so each widget checks it against what it
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +18,16 @@ Number = TypeVar("Number", int, float)
 
 _NONE = "(default)"
 """Stands for a key of None, which Streamlit would read as nothing picked."""
+_OFFERS = "offered by widgets"
+_tab_bar: Callable[..., Any] = partial(
+    st.segmented_control, required=True, label_visibility="collapsed"
+)
+
+
+def start_page(page: str) -> None:
+    """A new page has new widgets, which would show their defaults unless given their values."""
+    if st.session_state.get("page of the widgets") != page:
+        st.session_state.update({"page of the widgets": page, _OFFERS: {}})
 
 
 def slider(
@@ -76,6 +87,22 @@ def toggle(name: str, label: str, default: bool = False, **options: Any) -> bool
     return value
 
 
+def tabs(name: str, label: str, titles: Mapping[str, str], default: str | None = None) -> str:
+    """Like tabs, but only the chosen one is computed, and a link restores it."""
+    return pick(name, label, titles, default, widget=_tab_bar, wrap=True)
+
+
+def kept_tabs(key: str, label: str, titles: Sequence[str], **options: Any) -> str:
+    """Tabs that are no choice: they outlive new data, and stay out of links."""
+    st.session_state.setdefault(key, titles[0])
+    return str(_tab_bar(label, titles, **kept(key), **options))
+
+
+def kept(key: str) -> dict[str, Any]:
+    """The keywords for a plain widget that outlives a change of page, and stays out of links."""
+    return {"key": key, "persist_state": "session"}
+
+
 def _chosen_number(name: str, default: float) -> float:
     value = state.choices().get(name)
     return value if isinstance(value, int | float) else default
@@ -90,10 +117,8 @@ def _showing(name: str, value: Any, offered: Any) -> dict[str, Any]:
     if name in state.choices():
         record(value)
     # Setting a value that the widget has already would pull it back while it is being dragged.
-    offers = st.session_state.setdefault("offered by widgets", {})
-    if name not in st.session_state or (st.session_state[name], offers.get(name)) != (
-        value,
-        offered,
-    ):
+    offers = st.session_state.setdefault(_OFFERS, {})
+    shown = name in st.session_state and name in offers
+    if not shown or (st.session_state[name], offers[name]) != (value, offered):
         st.session_state[name], offers[name] = value, offered
     return {"key": name, "on_change": lambda: record(st.session_state[name])}

@@ -42,13 +42,16 @@ def centile_figure(
     shapes = [_gap(start, end) for start, end in chart.gaps]
     if chart.detection_limit is not None:
         shapes.append(figures.rule(y=chart.detection_limit, label="Detection limit"))
+    labels = [_end_labels(x, centiles, theme.CENTILE, (0,) if chart.overlay else (0, 1))]
+    if chart.overlay:
+        labels.append(_end_labels(x, chart.overlay, theme.OVERLAY, (1,)))
     return figures.figure(
-        [*traces, _end_labels(x, centiles)],
+        [*traces, *labels],
         chart.x_title,
         chart.y_title,
         shapes=shapes,
         hovermode="x unified",
-        margin={"r": 40},
+        margin={"r": 70 if chart.overlay else 40},
         xaxis={"hoverformat": ".4~g"},
     )
 
@@ -117,14 +120,17 @@ def _curve(x: Floats, centile: Centile, colour: str, width: float, legend: str =
     return traces
 
 
-def _end_labels(x: Floats, centiles: Sequence[Centile]) -> Trace:
+def _end_labels(
+    x: Floats, centiles: Sequence[Centile], colour: str, places: Sequence[int]
+) -> Trace:
     """One trace, which Plotly redraws far faster than annotations.
 
-    A label is always level with its curve: where it would hit another, it moves to a second column.
+    A label is always level with its curve: where it would hit another, it moves to the next of the
+    columns `places`.
     """
     shown = np.array([np.where(c.under_limit, np.nan, c.values) for c in centiles])
     room = LABEL_HEIGHT * np.ptp(shown[np.isfinite(shown)]) if np.isfinite(shown).any() else 0
-    columns: tuple[list[float], ...] = ([], [])
+    columns: list[list[float]] = [[] for _ in places]
     xs, ys, texts = [], [], []
     for centile, values in sorted(zip(centiles, shown, strict=True), key=_label_priority):
         for end in np.flatnonzero(np.isfinite(values))[-1:]:
@@ -133,10 +139,11 @@ def _end_labels(x: Floats, centiles: Sequence[Centile]) -> Trace:
                 columns[free.index(True)].append(values[end])
                 xs.append(x[end])
                 ys.append(values[end])
-                texts.append("\N{NO-BREAK SPACE}" * (1 + 12 * free.index(True)) + centile.label)
+                indent = 1 + 12 * places[free.index(True)]
+                texts.append("\N{NO-BREAK SPACE}" * indent + centile.label)
     style: dict[str, Any] = {
         "textposition": "middle right",
-        "textfont": {"color": theme.CENTILE, "size": 13},
+        "textfont": {"color": colour, "size": 13},
     }
     return figures.line(xs, ys, mode="text", text=texts, cliponaxis=False, **style)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from centilab.analysis.comparison import expected_inside
+from centilab.analysis.comparison import LOSS_MARGIN, expected_inside
 from centilab.numerics.arrays import Floats
 from centilab.output import figures, theme
 from centilab.output.centile_figure import sheaf
@@ -74,10 +74,20 @@ def ranking_sheet(table: pd.DataFrame, centiles: CentileSet) -> pd.DataFrame:
 
     outer = centiles.labels
     inside = f"{outer[0]} to {outer[-1]}" if len(outer) > 1 else f"Below {outer[0]}"
-    tied = np.where(table["rank"].duplicated(keep=False), " (tie)", "")
+    # A method may have the smaller loss and yet rank lower, so the rank says what set it.
+    behind = table["rank"] > 1
+    remark = np.select(
+        [
+            table["rank"].duplicated(keep=False),
+            behind & (table["excess_lower"] > 0) & (table["excess"] > 100 * LOSS_MARGIN),
+            behind & (table["coverage_excess_lower"] > 0),
+        ],
+        [" (tie)", " (on loss)", " (on coverage)"],
+        "",
+    )
     return pd.DataFrame(
         {
-            "Rank": table["rank"].astype(str) + tied,
+            "Rank": table["rank"].astype(str) + remark,
             "Method": table.index,
             "Pinball loss": table["loss"].map(theme.number),
             "Above the least, %": with_interval("excess", 2),

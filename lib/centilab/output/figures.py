@@ -115,7 +115,9 @@ def rule(
         place = {"xref": "x", "x0": x, "x1": x, "yref": "y domain", "y0": 0, "y1": 1}
     else:
         place = {"yref": "y", "y0": y, "y1": y, "xref": "x domain", "x0": 0, "x1": 1}
-    caption = {"text": escape(label), "textposition": "end", "font": {"color": colour, "size": 12}}
+    # Curves are labelled on the right, so a level line is labelled on the left.
+    end = "start" if x is None else "end"
+    caption = {"text": escape(label), "textposition": end, "font": {"color": colour, "size": 12}}
     style = {"color": colour, "width": 1.5, "dash": "dot"}
     return {"type": "line", "line": style, "label": caption, **place}
 

@@ -126,7 +126,7 @@ def average_figure(lesson: Lesson, model: Quantization, level: float) -> Figure:
     levels, x = np.array([level]), lesson.x
     steps = model.staircases(lesson.points, levels)[..., 0]
     drawn = steps[: MOST_CORNERS // min(model.settings["n_cells"], len(x))]
-    count = f"The {len(steps)}" if len(drawn) == len(steps) else f"{len(drawn)} of {len(steps)}"
+    count = "All B" if len(drawn) == len(steps) else f"{len(drawn)} of {len(steps)}"
     faint = theme.faded(theme.CENTILE, max(0.12, 1 / np.sqrt(2 * len(drawn))))
     average = model.quantiles(lesson.points, levels)[:, 0]
     traces = [

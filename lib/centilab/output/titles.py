@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from centilab.data.headers import age_unit_in, mentions, words_of
+from centilab.data.dataset import Dataset
+from centilab.data.headers import age_unit_in, is_unit, mentions, unit_in, words_of
 from centilab.output.theme import number
 from centilab.reference.reference import Reference
+from centilab.reference.units import DAYS_IN
 
 
 def bare_name(name: str, unit: str | None) -> str:
     """The name without its unit: "height_cm" gives "Height"."""
     if unit:
-        name = re.sub(rf"(?i)(?<=\S)[\s_.]+(in[\s_])?[(\[]?{re.escape(unit)}[)\]]?$", "", name)
+        # After a conversion, the name still ends in the unit that it was recorded in.
+        recorded = (age_unit_in(name) if unit in DAYS_IN else unit_in(name)) or unit
+        ending = "|".join(map(re.escape, [unit, recorded] if is_unit(recorded) else [unit]))
+        name = re.sub(rf"(?i)(?<=\S)[\s_.]+(in[\s_])?[(\[]?({ending})[)\]]?$", "", name)
     if re.fullmatch(r"[a-z]{3,}(_[a-z]+)*", name):
         return "BMI" if name == "bmi" else name.replace("_", " ").capitalize()
     return name
@@ -20,6 +25,13 @@ def bare_name(name: str, unit: str | None) -> str:
 def with_unit(name: str, unit: str | None) -> str:
     """The name and its unit, once: "height_cm" gives "Height (cm)"."""
     return f"{bare_name(name, unit)} ({unit})" if unit else bare_name(name, unit)
+
+
+def titles_of(data: Dataset) -> list[str]:
+    """Of each covariate, and then of the measure."""
+    first, *others = data.x_names
+    further = [with_unit(name, unit_in(name)) for name in others]
+    return [with_unit(first, data.age_unit), *further, with_unit(data.y_name, data.y_unit)]
 
 
 def is_plain_age(reference: Reference) -> bool:
