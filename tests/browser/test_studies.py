@@ -9,7 +9,7 @@ def test_a_long_study_can_be_stopped_and_its_runs_downloaded(visit, settle):
     bar = page.get_by_role("progressbar")
     bar.wait_for()
     expect(bar).not_to_have_attribute("aria-valuenow", "0", timeout=60_000)
-    page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Stop").click()  # The only one: Streamlit's own is hidden.
     page.get_by_text("these results are partial").wait_for()
     settle(page)
     with page.expect_download() as download:

@@ -129,5 +129,7 @@ def test_labels_keep_their_distance_inside_the_frame(wanted):
 def test_titles_give_the_unit_once_and_file_names_are_safe():
     for name in ("height_cm", "Height (cm)", "height", "Height in cm"):
         assert with_unit(name, "cm") == "Height (cm)"
+    assert with_unit("age_months", "years") == "Age (years)"
+    assert with_unit("Height (cm)", "in") == "Height (in)"
     assert with_unit("pH", None) == "pH"
     assert list(file_names(["../a", "A"], "chart").values()) == ["chart-1-a", "chart-2-a"]

@@ -111,3 +111,13 @@ def test_a_random_walk_never_shows_other_data_than_it_says(open_page, seed):
         page.run()
         assert bool(page.info) != bool(page.metric)
         assert not page.metric or page.metric[1].value == f"{page.dataset.n_used:,}"
+
+
+def test_stating_a_unit_keeps_the_settings_but_another_measure_drops_them(open_page):
+    page = open_page("data")
+    page.session_state["source of data"] = "Examples"
+    page.run().session_state["choices to make"] = {"increasing": True}
+    page.run().labelled("text_input", "Unit of the measure").set_value("mm").run()
+    assert page.dataset.y_unit == "mm" and page.session_state["centilab"].choices["increasing"]
+    page.labelled("selectbox", "Measure").set_value("Weight (kg)").run()
+    assert "increasing" not in page.session_state["centilab"].choices

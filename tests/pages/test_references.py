@@ -32,6 +32,14 @@ def test_completed_ages_are_asked_about_and_shift_the_comparison(page):
     assert trace["y"][0] == pytest.approx(girls.quantiles(12 * (trace["x"][0] + 0.5), 0.03).item())
 
 
+def test_the_answer_on_whole_ages_is_not_asked_for_again_on_score(page):
+    page.radio[0].set_value("completed").run()
+    page.go("score").labelled("selectbox", "Sex").set_value("female")
+    page.number_input[0].set_value(7.25)
+    page.number_input[1].set_value(125).run()
+    assert page.radio[0].value == "completed" and page.metric[0].label == "Centile"
+
+
 def test_the_overlay_reaches_curves_until_it_no_longer_applies(page):
     page.radio[0].set_value("completed").run()
     page.labelled("toggle", "Show it on the Curves").set_value(True).run()

@@ -137,8 +137,10 @@ def use(dataset: Dataset) -> None:
     same_table = dataset.table is old.table or (old.example and dataset.example == old.example)
     if same_table and (dataset.x_names, dataset.y_name) == (old.x_names, old.y_name):
         state.exclude(old.excluded)
-        units = {"age_unit": old.roles.age_unit, "y_unit": old.roles.y_unit}
-        if replace(dataset.roles, **units) == old.roles:
+        if (
+            replace(dataset.roles, age_unit=old.roles.age_unit, y_unit=old.roles.y_unit)
+            == old.roles
+        ):
             for name, value in choices.items():
                 state.choose(name, value)
 

@@ -37,7 +37,8 @@ def comparison_figure(study: Study) -> Figure:
     """A panel of box plots for each model and level."""
     runs, titles = study.runs, []
     panels: list[Figure] = []
-    colours = dict(zip(runs["method"].unique(), theme.SERIES, strict=False))
+    # Each method has the colour that it has on Compare.
+    colours = {name: theme.SERIES[list(METHODS).index(name)] for name in runs["method"].unique()}
     for (model, level), case in runs.groupby(["model", "alpha"], sort=False):
         boxes = [
             _box(case[case["method"] == method], method, colour, in_legend=not panels)
