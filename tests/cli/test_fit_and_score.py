@@ -97,6 +97,16 @@ def test_of_several_dates_none_is_assumed_to_be_the_visit(run):
     )
 
 
+def test_a_row_of_units_is_heeded(run, clinic):
+    lines = clinic.to_csv(index=False).splitlines()
+    Path("clinic.csv").write_text("\n".join([lines[0], ",years,(cm)", *lines[1:]]))
+    run(f"{FIT} --method lms --save r.json")
+    Path("new.csv").write_text("sex,age,height\n,months,m\nF,60,1.05\nF,10,0.7\n")
+    scored = parsed(run("score r.json new.csv"))
+    assert abs(scored["z"][0]) < 0.5
+    assert "outside the reference" in scored["note"][1]
+
+
 def test_method_options_reach_the_fit(run):
     parsed(run(f"{FIT} --method quantization -N 7 -B 9 --seed 4 --increasing --save r.json"))
     settings = centilab.load_reference("r.json")["M"].settings

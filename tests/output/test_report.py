@@ -134,6 +134,6 @@ def test_methods_paragraph_records_the_mode_and_settings():
     automatic = describe_methods(SMALL.fit()).paragraph
     assert "automatic mode" in automatic and "smoothness chosen from the data" in automatic
     manual = describe_methods(SMALL.fit(n_cells=7, n_grids=9, smoothness=3, increasing=True))
-    for words in ("manual mode", "N = 7", "B = 9", "3 times", "never to decrease"):
+    for words in ("manual mode", "N = 7", "B = 9", "factor of 3", "never to decrease"):
         assert words in manual.paragraph and words not in automatic
     assert "chosen from the data" not in manual.paragraph

@@ -66,6 +66,15 @@ def test_a_reopened_fit_scores_as_the_live_one(name, options):
     assert not saved[""].departure.smoothed
 
 
+@pytest.mark.parametrize("increasing", [False, True])
+def test_values_just_above_a_pile_score_as_live(increasing):
+    curves = fit_curves(*population("zeros"), increasing=increasing)
+    rng = np.random.default_rng(3)
+    ages, values = rng.uniform(0.1, 9.9, 40_000), 10 ** rng.uniform(-4, -2, 40_000)
+    errors = reopened(curves).z_score(ages, values) - curves.z_score(ages, values)
+    assert np.abs(errors).max() < 0.005
+
+
 @pytest.mark.parametrize("method", STEPWISE)
 @pytest.mark.parametrize(("name", "n"), [("skewed", 12), ("skewed", 400), ("whole ages", 150)])
 def test_a_stepwise_fit_gives_away_no_measurement(method, name, n):

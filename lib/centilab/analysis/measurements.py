@@ -10,7 +10,7 @@ from centilab.data.cells import distinct_cells, find_column, fold, matching_colu
 from centilab.data.dates import ages_from_dates
 from centilab.data.groups import SexCodes, match_groups
 from centilab.data.guess import date_columns, guess_dates, names_sex
-from centilab.data.headers import age_unit_in, mentions, unit_in, words_of
+from centilab.data.headers import age_unit_in, heading, mentions, unit_in, words_of
 from centilab.data.numbers import Numbers, reasons_for, to_numbers
 from centilab.numerics.arrays import Bools, Floats, Ints
 from centilab.reference.conversion import (
@@ -72,7 +72,8 @@ def read_measurements(reference: Reference, table: pd.DataFrame, layout: Layout)
     """Raises ValueError, naming the option that settles it, wherever reading would be a guess."""
     y_name = _column(table, layout.y, reference.y_name, "--y")
     measure = to_numbers(table[y_name], detection_limits=True)
-    y_unit = _measure_unit(reference, y_name, layout.y_unit)
+    y_heading = heading(table, y_name) if reference.y_unit else y_name
+    y_unit = _measure_unit(reference, y_heading, layout.y_unit)
     covariates, age_unit, from_dates = _covariates(reference, table, layout)
     whole = not from_dates and are_whole(covariates[0].values, age_unit or reference.age_unit)
     if whole and age_unit and reference.published and layout.whole_ages is None:
@@ -179,7 +180,8 @@ def _covariates(
     names = [_column(table, name, usual, "--x") for name, usual in chosen]
     covariates = [to_numbers(table[name]) for name in names]
     if birth is None or visit is None:
-        return covariates, _age_unit(reference, names[0], layout.age_unit), False
+        x_heading = heading(table, names[0]) if reference.age_unit else names[0]
+        return covariates, _age_unit(reference, x_heading, layout.age_unit), False
     unit = layout.age_unit or reference.age_unit or "years"
     born, seen = (table[find_column(table, name)] for name in (birth, visit))
     ages = ages_from_dates(born, seen, unit=unit, date_order=layout.date_order)

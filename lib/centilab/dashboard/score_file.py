@@ -18,7 +18,7 @@ from centilab.dashboard.reference_shelf import pick_group
 from centilab.dashboard.text import plain
 from centilab.dashboard.widgets import kept
 from centilab.data.guess import guess_dates
-from centilab.data.headers import age_unit_in, unit_in
+from centilab.data.headers import age_unit_in, heading, unit_in
 from centilab.data.numbers import to_numbers
 from centilab.data.questions import Question
 from centilab.data.reading import TableFile
@@ -128,9 +128,10 @@ def _pick_layout(
             group = units.answered(pick_group(reference, key, ask=True), "the group")
         elif reference.by is not None:
             by = named(reference.by)
-        age_name, stated = ("age", "years") if from_dates else (x[0], age_unit_in(x[0]))
+        age_name = "age" if from_dates else x[0]
+        stated = "years" if from_dates else age_unit_in(heading(table, age_name))
         reference, age_unit, y_unit = units.settle_units(
-            reference, key, (age_name, y), stated, unit_in(y)
+            reference, key, (age_name, y), stated, unit_in(heading(table, y))
         )
     whole = not from_dates and state.remember(
         "whole ages to score",

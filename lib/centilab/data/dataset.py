@@ -11,7 +11,7 @@ import pandas as pd
 from centilab.data.cells import as_text, quoted
 from centilab.data.columns import Columns, read_columns
 from centilab.data.examples import EXAMPLES, NHANES_CREDIT
-from centilab.data.headers import age_unit_in, unit_in
+from centilab.data.headers import age_unit_in, heading, unit_in
 from centilab.data.limits import MAX_GROUPS
 from centilab.data.reading import Reading
 from centilab.data.roles import Roles
@@ -61,11 +61,11 @@ class Dataset:
     def age_unit(self) -> str | None:
         if self.roles.birth_date is not None:
             return self.roles.age_unit or "years"
-        return self.roles.age_unit or age_unit_in(self.x_names[0])
+        return self.roles.age_unit or age_unit_in(heading(self.table, self.x_names[0]))
 
     @property
     def y_unit(self) -> str | None:
-        return self.roles.y_unit or unit_in(self.y_name)
+        return self.roles.y_unit or unit_in(heading(self.table, self.y_name))
 
     @property
     def n_used(self) -> int:

@@ -2,7 +2,12 @@
 
 import re
 
+import pandas as pd
+
 from centilab.data.cells import fold
+
+UNITS = "units"
+"""The key in a table's `attrs` of what a row of units said of each column."""
 
 _AGE_UNITS = {
     "days": "d day days agedays jours tage dias",
@@ -49,3 +54,9 @@ def unit_in(name: str) -> str | None:
         return bracketed[1]
     words = words_of(name)
     return words[-1] if len(words) > 1 and words[-1] in _MEASURE_UNITS else None
+
+
+def heading(table: pd.DataFrame, name: str) -> str:
+    """A column's name, with any unit that was written under it: "age (months)"."""
+    unit = table.attrs.get(UNITS, {}).get(name)
+    return f"{name} ({unit})" if unit else name

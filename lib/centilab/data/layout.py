@@ -33,6 +33,8 @@ class Layout:
     header_row: int
     """Counted from 1, or 0 when the file has no header."""
     notes: list[str]
+    units: list[str]
+    """What a row of units under the header says of each column, or ""."""
 
 
 def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
@@ -52,7 +54,9 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     body = grid.loc[header_row + 1 :]
     skipped = {"above the header": len(grid) - len(body) - bool(header_row)}
 
-    if len(body) and _is_units(*_texts(body.head(1)).values()):
+    units = [""] * len(names)
+    if len(body) and _is_units(first := next(iter(_texts(body.head(1)).values()))):
+        units = ["" if is_missing(cell) else cell.strip("()[] ") for cell in first]
         body, skipped["of units"] = body.iloc[1:], 1
     if header_row and (repeats := _repeats_of(header, body)).size:
         body, skipped["repeating the header"] = body.drop(repeats), len(repeats)
@@ -74,7 +78,7 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     ]
     if not header_row:
         notes.append("No row holds column names, so the columns are numbered.")
-    return Layout(table, header_row, notes)
+    return Layout(table, header_row, notes, [units[j] for j in kept])
 
 
 def _empty_rows(grid: pd.DataFrame) -> pd.Index:

@@ -11,6 +11,7 @@ import pandas as pd
 from centilab.data import binary_files, text_files
 from centilab.data.cells import as_text, fold, quoted
 from centilab.data.column_types import with_types
+from centilab.data.headers import UNITS
 from centilab.data.limits import MAX_BYTES, check_bytes, check_shape
 from centilab.data.numbers import UNSETTLED
 from centilab.data.questions import Question
@@ -108,6 +109,7 @@ def read_file(source: Source, reading: Reading | None = None, name: str = "") ->
     found: dict[str, Any] = {}
     sheets: tuple[str, ...] = ()
     notes: list[str] = []
+    units: list[str] = []
     if kind in ("text", "workbook"):
         if kind == "text":
             encoding = found["encoding"] = reading.encoding or text_files.detect_encoding(data)
@@ -123,7 +125,7 @@ def read_file(source: Source, reading: Reading | None = None, name: str = "") ->
             if len(sheets) > 1 and reading.sheet is None:
                 notes.append(f'Read the sheet "{found["sheet"]}", of {quoted(sheets)}.')
         table, found["header_row"] = layout.table, layout.header_row
-        notes += layout.notes
+        notes, units = notes + layout.notes, layout.units
     elif kind == "Parquet":
         table = binary_files.read_parquet(data)
     else:
@@ -138,6 +140,8 @@ def read_file(source: Source, reading: Reading | None = None, name: str = "") ->
         notes.append(f"Columns that share a name are numbered: {quoted(repeated)}.")
     written = table.set_axis(names, axis=1).reset_index(drop=True)
     table, marks = with_types(written, reading.decimal, found.get("separator"))
+    if any(units):
+        table.attrs[UNITS] = dict(zip(names, units, strict=True))
     found["decimal"] = next(iter(marks)) if len(marks) == 1 else None
     name = name or (Path(source).name if isinstance(source, str | PathLike) else "Data")
     return TableFile(

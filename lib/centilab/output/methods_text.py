@@ -41,7 +41,7 @@ CITATIONS = {
 
 _METHODS = {
     "guided": "guided quantization. Its guide averaged the quantiles of several families of "
-    "distributions, weighted by marginal likelihood and fitted so as to resist gross errors. In "
+    "distributions, in proportion to their evidence, fitted so as to resist gross errors. In "
     "the manner of the LMS method (Cole and Green 1992), their location, spread and skewness were "
     "cubic splines, here with Gaussian-process priors. This gave each measurement a z-score, "
     "and the guide's centiles were corrected by the conditional quantiles of those scores, from "

@@ -12,9 +12,10 @@ from centilab.reference.tabulated import BAND_LEVELS, BandTable, Departure, Grid
 
 AIM = 0.002
 """The largest error in z allowed at a probe, which leaves room for 0.005 between probes."""
-MAX_KNOTS = 4000
+MAX_KNOTS = 8000
 TAIL_Z = np.array([-20.0, -8.0, -4.0, 4.0, 8.0, 20.0])
-_PROBE_SHARES = np.array([0.2, 0.5, 0.8])
+_PROBE_SHARES = np.array([0.08, 0.3, 0.5, 0.7, 0.92])
+_MIDDLE = len(_PROBE_SHARES) // 2
 
 
 def tabulate(curves: FittedCurves, *, bands: bool) -> TabulatedCurves:
@@ -49,21 +50,24 @@ def _live_grid(curves: FittedCurves, x: Floats) -> Grid:
 def _faithful_grid(curves: FittedCurves) -> Grid:
     """Halve each stretch of x until a straight line across it scores as the fit does."""
     lower, upper = curves.support.lower[0], curves.support.upper[0]
-    grid = _live_grid(curves, np.union1d(np.linspace(lower, upper, 33), _tie_edges(curves)))
+    edges = np.union1d([lower], _tie_edges(curves))
+    grid = _live_grid(curves, np.union1d(np.linspace(lower, upper, 33), edges))
     starts, ends = grid.x[:-1], grid.x[1:]
     while len(starts) and len(grid.x) < MAX_KNOTS:
         probes = starts[:, None] + np.outer(ends - starts, _PROBE_SHARES)
         live = _live_grid(curves, probes.ravel())
         x, y = _probe_values(live, _every_stretch(live.z), curves.floor)
-        errors = np.abs(grid.z_scores(x, y, curves.floor) - live.z_scores(x, y, curves.floor))
+        errors = _errors(grid, live, x, y, curves.floor)
         worst = errors.reshape(len(starts), -1).max(axis=1)
-        # A jump never straightens, so stop at a sliver: narrower where growth is fastest.
-        sliver = np.maximum(2e-5 * (starts - lower), 1e-13 * (upper - lower + np.abs(starts)))
+        # A jump never straightens, so stop at a sliver: narrower where growth is fastest,
+        # and beside a pile, which a curve leaves almost vertically.
+        sliver = np.minimum(2e-5 * (starts - lower), _distances(starts, ends, edges) / 8)
+        sliver = np.maximum(sliver, 1e-13 * (upper - lower + np.abs(starts)))
         failed = np.flatnonzero((worst > AIM) & (ends - starts > sliver))
         failed = failed[: MAX_KNOTS - len(grid.x)]
-        middles = probes[failed, 1]
+        middles = probes[failed, _MIDDLE]
         places = np.searchsorted(grid.x, middles)
-        rows = live.values[len(_PROBE_SHARES) * failed + 1]
+        rows = live.values[len(_PROBE_SHARES) * failed + _MIDDLE]
         grid = Grid(
             np.insert(grid.x, places, middles), grid.z, np.insert(grid.values, places, rows, axis=0)
         )
@@ -71,21 +75,26 @@ def _faithful_grid(curves: FittedCurves) -> Grid:
     return grid
 
 
+def _distances(starts: Floats, ends: Floats, edges: Floats) -> Floats:
+    """From each stretch to the nearest of the edges, the first of which lies before them all."""
+    after = np.searchsorted(edges, starts, side="right")
+    return np.minimum(starts - edges[after - 1], np.append(edges, np.inf)[after] - ends)
+
+
+def _ties(values: Floats) -> Bools:
+    return np.diff(values, axis=1) <= 1e-12 * np.abs(values[:, 1:])
+
+
 def _tie_edges(curves: FittedCurves) -> Floats:
     """Both sides of each x at which a curve meets or leaves a tied value: its score jumps there."""
-
-    def ties(x: Floats) -> Bools:
-        values = _live_grid(curves, x).values
-        return np.diff(values, axis=1) <= 1e-12 * np.abs(values[:, 1:])
-
     x = np.linspace(curves.support.lower[0], curves.support.upper[0], 513)
-    tied = ties(x)
+    tied = _ties(_live_grid(curves, x).values)
     ends, patterns = np.stack([x[:-1], x[1:]]), np.stack([tied[:-1], tied[1:]])
     for _ in range(24):
         changing = np.flatnonzero((patterns[0] != patterns[1]).any(axis=1))[: MAX_KNOTS // 4]
         (start, end), (before, after) = ends[:, changing], patterns[:, changing]
         middle = (start + end) / 2
-        between = ties(middle)
+        between = _ties(_live_grid(curves, middle).values)
         ends = np.hstack([[start, middle], [middle, end]])
         patterns = np.hstack([[before, between], [between, after]])
     start, end = ends[:, (patterns[0] != patterns[1]).any(axis=1)]
@@ -104,6 +113,13 @@ def _probe_values(grid: Grid, z: Floats, floor: float) -> tuple[Floats, Floats]:
     return np.repeat(grid.x, len(z)), lattice.values_at(grid.values, grid.z, z, floor).ravel()
 
 
+def _errors(grid: Grid, live: Grid, x: Floats, y: Floats, floor: float) -> Floats:
+    """How far apart the two score each probe. A pile repeats a probe, which is scored once."""
+    fresh = (np.diff(x, prepend=np.nan) != 0) | (np.diff(y, prepend=np.nan) != 0)
+    x, y = x[fresh], y[fresh]
+    return np.abs(grid.z_scores(x, y, floor) - live.z_scores(x, y, floor))[np.cumsum(fresh) - 1]
+
+
 def _departure(curves: FittedCurves, grid: Grid, smoothed: bool) -> Departure:
     """Measured afresh, at ages spread as the sample's are."""
     x = np.unique(np.quantile(curves.sample.x[:, 0], np.linspace(0, 1, 200), method="nearest"))
@@ -112,7 +128,7 @@ def _departure(curves: FittedCurves, grid: Grid, smoothed: bool) -> Departure:
         x, y = _probe_values(Grid(x, grid.z, grid.rows_at(x)), np.linspace(-1.88, 1.88, 9), -np.inf)
     else:
         x, y = _probe_values(live, _every_stretch(live.z), curves.floor)
-    errors = np.abs(grid.z_scores(x, y, curves.floor) - live.z_scores(x, y, curves.floor))
+    errors = _errors(grid, live, x, y, curves.floor)
     return Departure(smoothed, float(np.median(errors)), float(errors.max()))
 
 
