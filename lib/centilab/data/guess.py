@@ -72,7 +72,7 @@ def guess_dates(table: pd.DataFrame) -> tuple[str | None, str | None]:
 
 
 def date_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if holds_dates(table[name]) or mentions(str(name), "date dob")]
+    return [n for n in table.columns if holds_dates(table[n]) or mentions(str(n), "date dob")]
 
 
 def names_sex(name: str) -> bool:

@@ -65,9 +65,8 @@ def find_table(grid: pd.DataFrame, header_row: int | None = None) -> Layout:
     body = body.iloc[: len(body) - n_notes]
     if body.empty:
         raise ValueError("The file has no rows of data below its column names.")
-    skipped["with nothing in any cell"] = np.count_nonzero(
-        (empty > body.index[0]) & (empty < body.index[-1])
-    )
+    within = (empty > body.index[0]) & (empty < body.index[-1])
+    skipped["with nothing in any cell"] = int(within.sum())
 
     kept = [j for j, name in enumerate(names) if name or body.iloc[:, j].notna().any()]
     table = body.iloc[:, kept].set_axis([names[j] for j in kept], axis=1)
