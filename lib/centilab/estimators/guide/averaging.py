@@ -15,7 +15,7 @@ from centilab.numerics.arrays import Bools, Floats
 FLAT = {"freely": 0.05, "gently": 0.3, "rarely": 0.6}
 """The prior chance that a parameter does not change along x at all."""
 SEARCHED_WARPS = 5
-SHORTLIST = 12
+SHORTLIST = 9
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from centilab.estimators.guide.splitting import mixture_starts, skewness, split_
 
 # Chi-squares of a round's move: past the first its priors are weighed again, and past the second
 # the whole catalogue is searched again.
-SMALL_MOVE, LARGE_MOVE = 4, 40
+SMALL_MOVE, LARGE_MOVE = 6, 40
 CLEAR_SPLIT = 2.6
 """The sign of a split, in standard errors, at which a mixture is worth trying."""
 
@@ -52,7 +52,7 @@ def contest(normals: list[Fitting]) -> list[Fitting]:
         to_beat = _best(field)
         starts = [start.round(reweigh=False).round() for start in mixture_starts(normal)]
         mixture = max(starts, key=lambda fitting: fitting.score)
-        if mixture.score + mixture.moved / 2 > to_beat - 2 * HOPELESS:
+        if mixture.score + mixture.moved / 2 > to_beat - 2.5 * HOPELESS:
             mixture.converge(9, to_beat, search=True)
         field.append(mixture)
         if mixture.score < to_beat - HOPELESS:

@@ -42,6 +42,8 @@ class Family(ABC):
     parameters: tuple[Parameter, ...]
     log_prior = 0.0
     """How plausible the family is before any data, beside the normal."""
+    settled = 1.5
+    """A round of fitting that moves its coefficients by less than this chi-square has converged."""
     offset = 0.0
     """Roughly how many SDs its location lies above its mean."""
 
@@ -262,6 +264,7 @@ class Mixture(Family):
 
     name = "two-group mixture"
     log_prior = -3.0
+    settled = 0.5  # Its climb is slow.
     parameters = (
         LOCATION,
         SPREAD,
@@ -305,6 +308,7 @@ class Bernoulli(Family):
     """Whether a value is in the pile at the bottom of the scale: t is 1 if so, else 0."""
 
     name = "Bernoulli"
+    settled = 0.5
     parameters = (Parameter("log odds", "freely", sd=3.0, amplitude=2.0),)
 
     def log_density(self, t: Floats, theta: Parameters) -> Floats:

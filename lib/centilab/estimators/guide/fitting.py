@@ -8,12 +8,10 @@ from centilab.estimators.guide.averaging import Average, Averager
 from centilab.estimators.guide.likelihood import Block, Likelihood
 from centilab.numerics.arrays import Floats
 
-SETTLED = 0.5
-"""A round that moves the coefficients by less than this chi-square has converged."""
 STEPS = 3
 SETBACK = 3.0
 """A round that loses this much log evidence is undone."""
-HOPELESS = 5.0
+HOPELESS = 4.0
 """A family this far behind the best, in log evidence, would get no weight."""
 
 
@@ -70,7 +68,7 @@ class Fitting:
                 # Near a sharp bound the quadratic picture of the likelihood can mislead.
                 vars(self).update(before)
                 break
-            if self.moved < SETTLED or self.score + 3 * max(gain, 0) < to_beat - HOPELESS:
+            if self.moved < self.likelihood.family.settled or self.score + 3 * max(gain, 0) < to_beat - HOPELESS:
                 break
         return self
 
