@@ -68,7 +68,10 @@ class Fitting:
                 # Near a sharp bound the quadratic picture of the likelihood can mislead.
                 vars(self).update(before)
                 break
-            if self.moved < self.likelihood.family.settled or self.score + 3 * max(gain, 0) < to_beat - HOPELESS:
+            if (
+                self.moved < self.likelihood.family.settled
+                or self.score + 3 * max(gain, 0) < to_beat - HOPELESS
+            ):
                 break
         return self
 

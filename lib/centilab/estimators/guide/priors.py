@@ -68,7 +68,7 @@ def location_warps(nodes: Floats) -> list[tuple[Floats, float]]:
     late = [(-np.log(1.3 - nodes), 0.1), (-np.log(1.05 - nodes), 0.03)]
     plateaus = [(levelling(0.65), 0.15), (levelling(0.8) - 0.5 * np.exp(-nodes / 0.05), 0.12)]
     spurts = [
-        (base + 0.4 * erf((nodes - centre) / 0.16), weight)
+        (base + 0.4 * _spurt(nodes, centre), weight)
         for base, weight in ((nodes, 0.12), (from_birth, 0.08))
         for centre in (0.2, 0.35, 0.5, 0.65, 0.8)
     ]
@@ -76,7 +76,13 @@ def location_warps(nodes: Floats) -> list[tuple[Floats, float]]:
 
 
 def shape_warps(nodes: Floats) -> list[tuple[Floats, float]]:
-    return [(nodes, 1.0), (np.log(nodes + 0.15), 0.5), (np.log(nodes + 0.015), 0.3)]
+    early = [(np.log(nodes + 0.15), 0.5), (np.log(nodes + 0.015), 0.3)]
+    spurts = [(nodes + 0.6 * _spurt(nodes, centre), 0.15) for centre in (0.35, 0.5, 0.65, 0.8)]
+    return [(nodes, 1.0), *early, *spurts]
+
+
+def _spurt(nodes: Floats, centre: float) -> Floats:
+    return erf((nodes - centre) / 0.16)
 
 
 def catalogue(
