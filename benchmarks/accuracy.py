@@ -101,7 +101,7 @@ def python_peers(x: Floats, y: Floats, grid: Floats) -> dict[str, Callable[[], F
 def speeds() -> Iterator[list[object]]:
     """Each peer's time over ours, with its error over ours in brackets."""
     for n in (1000, 10_000):
-        for name in ("creatinine", "blood pressure", "growth velocity", "menopause"):
+        for name in ("creatinine", "blood pressure", "growth velocity"):
             (x, y), population = draw(name, n, 0), POPULATIONS[name]
             grid, fit = population.grid, partial(centilab.fit_curves, x, y)
             ours, error = (

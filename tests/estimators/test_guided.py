@@ -60,6 +60,14 @@ def test_it_follows_a_distribution_that_splits_in_two():
     np.testing.assert_allclose(quartiles, [0, 8], atol=0.4)
 
 
+def test_it_finds_a_wide_split_in_a_small_sample():
+    rng = np.random.default_rng(0)
+    age = rng.uniform(40, 62, 300)
+    after = rng.random(300) < stats.logistic.cdf(age, 51, 2)
+    curves = fit_curves(age, np.where(after, rng.normal(6, 0.8, 300), rng.normal(15, 1.2, 300)))
+    np.testing.assert_allclose(curves.quantiles([51], [0.2, 0.8])[0], [5.8, 15.3], atol=0.7)
+
+
 def test_a_tenth_of_people_far_from_the_rest_are_not_gross_errors():
     age, z = children(800)
     apart = np.random.default_rng(1).random(800) < 0.1

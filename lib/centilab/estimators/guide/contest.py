@@ -50,14 +50,21 @@ def contest(normals: list[Fitting]) -> list[Fitting]:
     by_sign = sorted(normals, key=split_sign, reverse=True)
     for normal in by_sign if split_sign(by_sign[0]) > CLEAR_SPLIT else []:
         to_beat = _best(field)
-        starts = [start.round(reweigh=False).round() for start in mixture_starts(normal)]
-        mixture = max(starts, key=lambda fitting: fitting.score)
-        if mixture.score + mixture.moved / 2 > to_beat - 2.5 * HOPELESS:
-            mixture.converge(9, to_beat, search=True)
+        mixture = _best_mixture(normal, to_beat)
         field.append(mixture)
         if mixture.score < to_beat - HOPELESS:
             break
     return field
+
+
+def _best_mixture(normal: Fitting, to_beat: float) -> Fitting:
+    """A start that lags, but is still climbing fast, may yet reach the higher optimum."""
+    starts = [start.round(reweigh=False).round() for start in mixture_starts(normal)]
+    for start in sorted(starts, key=lambda fitting: -fitting.score):
+        could_lead = start.score + start.moved >= _best(starts)
+        if could_lead and start.score + start.moved / 2 > to_beat - 2.5 * HOPELESS:
+            start.converge(9, to_beat, search=True)
+    return max(starts, key=lambda fitting: fitting.score)
 
 
 def _rivals(normal: Fitting) -> list[families.Family]:
