@@ -70,6 +70,7 @@ class LocalLinear(Model):
     standardize: bool
     width: float
     """The bandwidth in standard units."""
+    most_rows = MOST_ROWS
 
     @property
     def anchors(self) -> Floats:

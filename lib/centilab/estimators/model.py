@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Model(ABC):
 
     Fitting the same sample with them gives the same model.
     """
+    most_rows: ClassVar[float] = np.inf
+    """More rows than this make the method no more precise."""
 
     @abstractmethod
     def quantiles(self, x: Floats, levels: Floats) -> Floats:

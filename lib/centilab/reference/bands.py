@@ -79,7 +79,7 @@ class Bands:
             # The truths' own spread is already that of the whole sample.
             floor = np.var(truths, axis=0) * (not self.method.stepwise)
             variance = errors.var(axis=0)
-            share = len(people) / len(self.sample)
+            share = len(people) / min(len(self.sample), self.model.most_rows)
             wanted = share * variance + (1 - share) * np.minimum(floor, variance)
             errors = bias + (errors - bias) * np.sqrt(wanted / np.where(variance > 0, variance, 1))
         return np.abs(errors)

@@ -15,6 +15,8 @@ from centilab.estimators.guide.splitting import mixture_starts, skewness, split_
 SMALL_MOVE, LARGE_MOVE = 6, 40
 CLEAR_SPLIT = 2.6
 """The sign of a split, in standard errors, at which a mixture is worth trying."""
+STRONG_SKEW = 0.7
+"""A milder skew has no sharp bound, and the other families follow it as well."""
 
 
 def fit_normal(data: Observations, outline: Sketch, worth: float, caution: Caution) -> Fitting:
@@ -71,8 +73,9 @@ def _rivals(normal: Fitting) -> list[families.Family]:
     scale = normal.likelihood.data.scale
     if scale.logarithmic:
         return [families.BoxCox(scale.unit), families.BoxCoxT(scale.unit), families.SinhArcsinh()]
-    side = 1 if skewness(normal) > 0 else -1
-    return [families.StudentT(), families.ExGaussian(side), families.SinhArcsinh()]
+    skew = skewness(normal)
+    bounded = [families.ExGaussian(np.sign(skew))] if abs(skew) > STRONG_SKEW else []
+    return [families.StudentT(), *bounded, families.SinhArcsinh()]
 
 
 def _best(field: list[Fitting]) -> float:
