@@ -38,7 +38,7 @@ def wins(runs: pd.DataFrame) -> pd.DataFrame:
     errors = runs.pivot_table("error", ["model", "n", "alpha", "repeat"], "method")
     ratios = errors.drop(columns="quantization").rdiv(errors["quantization"], axis=0)
     typical = np.exp(np.log(ratios).groupby("model").mean())
-    return typical.join((ratios < 1).groupby("model").mean(), rsuffix=" beaten").reset_index()
+    return typical.join((ratios < 1).groupby("model").mean().add_suffix(" beaten")).reset_index()
 
 
 def show(title: str, table: pd.DataFrame) -> None:
